@@ -37,6 +37,7 @@ public final class RequiredStandbys {
   /**
    * The best of the usable standbys. A member of the in-sync set that is only being replaced by a
    * better site stays until that site has joined, so that the set is not emptied for a preference.
+   * In a strict plan, so does one that is lost.
    */
   public static Set<SiteName> choose(
       PlanContext context, SiteName owner, Predicate<SiteEvidence> usable, Set<SiteName> inSync) {
@@ -50,7 +51,7 @@ public final class RequiredStandbys {
     ranked.stream().filter(usable).limit(wanted).forEach(site -> chosen.add(site.name()));
     if (!inSync.containsAll(chosen)) {
       ranked.stream()
-          .filter(site -> usable.test(site) && inSync.contains(site.name()))
+          .filter(site -> inSync.contains(site.name()) && (usable.test(site) || isStrict(context)))
           .forEach(site -> chosen.add(site.name()));
     }
     if (isStrict(context)) {
@@ -64,10 +65,10 @@ public final class RequiredStandbys {
                       site -> site.mayBeActive() || site.nodeIsSilent() || site.readsOff()))
           .limit(Math.max(0, wanted - chosen.size()))
           .forEach(site -> chosen.add(site.name()));
-      // With every other site gone for good, an empty set would let the owner write alone.
-      context.plan().sitesOtherThan(owner).stream()
-          .filter(site -> chosen.isEmpty())
-          .limit(1)
+      // Commits wait even for a site that is gone for good, until a commit asks for fewer standbys.
+      context.othersThan(owner).stream()
+          .filter(SiteEvidence::isDecommissioned)
+          .limit(Math.max(0, wanted - chosen.size()))
           .forEach(site -> chosen.add(site.name()));
     }
     return chosen;

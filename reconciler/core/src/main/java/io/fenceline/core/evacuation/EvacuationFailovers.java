@@ -4,6 +4,7 @@ import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.failover.FailoverPreflight;
+import io.fenceline.core.failover.InSyncCheck;
 import io.fenceline.core.failover.OwnerChange;
 import io.fenceline.core.failover.SwitchoverChecks;
 import io.fenceline.driver.Ability;
@@ -90,6 +91,7 @@ public final class EvacuationFailovers {
       PlanContext context, Command.EvacuationFailover command) {
     return command.maxLossBytes() == null
             || context.state().isOwner(command.failover().to())
+            || isInSync(context, command.failover())
             || SwitchoverChecks.prepares(
                 context, OwnerChange.of(context.state(), command.failover()))
         ? List.of()
@@ -99,6 +101,11 @@ public final class EvacuationFailovers {
   }
 
   /** The dry run and the real run both use this, so they are refused in the same cases. */
+  /** A site in sync lacks no acknowledged write, whatever its lag is. */
+  private static boolean isInSync(PlanContext context, Command.Failover failover) {
+    return !failover.planned() && InSyncCheck.isInSync(context, failover.to());
+  }
+
   private static DryRun assess(Draft draft, Command.EvacuationFailover command, Tick fresh) {
     Command.Failover failover = command.failover();
     Set<PlanName> together = command.together();
@@ -125,6 +132,7 @@ public final class EvacuationFailovers {
     List<Target> standbys = destination.site().workloads(Ability.READINESS);
     if (limit == null
         || context.state().isOwner(failover.to())
+        || isInSync(context, failover)
         || (standbys.isEmpty() && context.plan().sharedStorage())) {
       return Optional.empty();
     }

@@ -196,7 +196,7 @@ final class CatchUp {
       boolean readBefore = OtherStandbys.missingReads(draft, revoked).isEmpty();
       return readBefore ? waitingAsBefore() : StepResult.WAITING;
     }
-    StepResult fromMember = fromInSyncSite(fenced);
+    StepResult fromMember = fromInSyncSite(stoppedAt(source, operation));
     if (!fromMember.done() && !isAcceptedLoss(fromMember)) {
       return fromMember.obstacles().isEmpty() ? waitingAsBefore() : fromMember;
     }
@@ -252,7 +252,15 @@ final class CatchUp {
    * fenced.
    */
   static boolean hasCaughtUpFrom(Standby other, SiteEvidence oldOwner, Operation operation) {
-    return wasCaughtUpFrom(other.state(), fencedAt(oldOwner, operation), operation.stageBegan());
+    return wasCaughtUpFrom(other.state(), stoppedAt(oldOwner, operation), operation.stageBegan());
+  }
+
+  /**
+   * From when the old owner has acknowledged nothing. One that was falsely attested goes on until
+   * it is fenced, and that may be by its own node or by hand, with no fence call.
+   */
+  private static Tick stoppedAt(SiteEvidence oldOwner, Operation operation) {
+    return fencedAt(oldOwner, operation).max(GrantSteps.fencedSince(oldOwner));
   }
 
   /**

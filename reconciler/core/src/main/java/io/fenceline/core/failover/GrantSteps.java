@@ -160,7 +160,7 @@ final class GrantSteps {
             .toList();
   }
 
-  private static Tick fencedSince(SiteEvidence site) {
+  static Tick fencedSince(SiteEvidence site) {
     return site.verdict().proofTargets().stream()
         .map(target -> requireNonNull(site.of(target).evidence()).since())
         .reduce(Tick.ZERO, Tick::max);

@@ -61,7 +61,7 @@ public final class CommitMonitor {
   public CommitReport unread(PlanState state, String why) {
     released.stalledSince = null;
     standbys.values().forEach(standby -> standby.stalledSince = null);
-    return CommitReport.unread(state.replication().version(), why);
+    return CommitReport.unread(state.replication().version(), suspects, why);
   }
 
   /**

@@ -33,7 +33,12 @@ public final class InSyncRule implements Rule {
     ReplicationState before = draft.state().replication();
     if (!RequiredStandbys.isManaged(draft)) {
       if (before.required() != null) {
-        store(draft, null, Set.of(), site -> "Fenceline no longer manages synchronous replication");
+        store(
+            draft,
+            null,
+            Set.of(),
+            false,
+            site -> "Fenceline no longer manages synchronous replication");
       }
       return;
     }
@@ -41,13 +46,14 @@ public final class InSyncRule implements Rule {
     Map<SiteName, String> dropped = new TreeMap<>();
     before
         .inSync()
-        .forEach(
-            site ->
-                whyItMayLackWrites(draft, site, report).ifPresent(why -> dropped.put(site, why)));
+        .forEach(site -> whyItMayLackWrites(draft, site).ifPresent(why -> dropped.put(site, why)));
     Set<SiteName> inSync = new TreeSet<>(before.inSync());
     inSync.removeAll(dropped.keySet());
     Set<SiteName> required = before.required();
-    if (dropped.isEmpty() && report.isPresent() && draft.ownerIsServing()) {
+    // A report from before a change of settings may be about another database.
+    boolean reconfigured =
+        required != null && draft.allSites().stream().anyMatch(site -> isReconfigured(draft, site));
+    if (dropped.isEmpty() && !reconfigured && report.isPresent() && draft.ownerIsServing()) {
       CommitReport seen = report.get();
       seen.holdingAll().stream()
           .filter(site -> draft.plan().sites().containsKey(site) && mayJoin(draft, draft.at(site)))
@@ -64,6 +70,7 @@ public final class InSyncRule implements Rule {
         draft,
         required,
         inSync,
+        reconfigured,
         site -> dropped.getOrDefault(site, whyReleased(draft, site, report)));
   }
 
@@ -75,9 +82,8 @@ public final class InSyncRule implements Rule {
         .findFirst();
   }
 
-  /** These need no report, because they also apply while the owner is down. */
-  private static Optional<String> whyItMayLackWrites(
-      PlanContext context, SiteName name, Optional<CommitReport> report) {
+  /** These also apply while the owner is down, and whichever version a report is about. */
+  private static Optional<String> whyItMayLackWrites(PlanContext context, SiteName name) {
     if (!context.plan().sites().containsKey(name)) {
       return Optional.of("it has left the plan");
     }
@@ -87,18 +93,25 @@ public final class InSyncRule implements Rule {
         .isPresent()) {
       return Optional.of("commits were released on the owner's host");
     }
-    if (report.filter(seen -> seen.lacking().contains(name)).isPresent()) {
+    if (context.state().replication().reports().values().stream()
+        .anyMatch(report -> report.lacking().contains(name))) {
       return Optional.of("it has lost writes, or someone changed the owner's setting");
     }
     SiteEvidence site = context.at(name);
-    boolean reconfigured =
-        Stream.concat(Stream.of(site), context.owner().stream())
-            .flatMap(InSyncRule::databases)
-            .anyMatch(
-                known -> known.configured().isAtLeast(context.state().replication().version()));
-    return reconfigured
+    return Stream.concat(Stream.of(site), context.owner().stream())
+            .anyMatch(any -> isReconfigured(context, any))
         ? Optional.of("the plan may now mean another database")
         : whyItsDataIsInDoubt(site);
+  }
+
+  /** Whether a site's database has other settings than when the present version was stored. */
+  private static boolean isReconfigured(PlanContext context, SiteEvidence site) {
+    return databases(site)
+        .map(TargetState::configured)
+        .anyMatch(
+            tick ->
+                tick.equals(context.now())
+                    || context.state().replication().version().isBefore(tick));
   }
 
   private static Optional<String> whyItsDataIsInDoubt(SiteEvidence site) {
@@ -145,10 +158,13 @@ public final class InSyncRule implements Rule {
       Draft draft,
       @Nullable Set<SiteName> required,
       Set<SiteName> inSync,
+      boolean reconfigured,
       Function<SiteName, String> whyOut) {
     ReplicationState before = draft.state().replication();
     boolean newVersion =
-        !Objects.equals(required, before.required()) || !inSync.containsAll(before.inSync());
+        reconfigured
+            || !Objects.equals(required, before.required())
+            || !inSync.containsAll(before.inSync());
     if (!newVersion && inSync.equals(before.inSync())) {
       return;
     }

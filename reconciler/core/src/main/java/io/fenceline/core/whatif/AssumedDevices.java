@@ -26,9 +26,11 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
+import io.fenceline.model.state.CommitReport;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.ReplicationState;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
@@ -42,6 +44,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -161,6 +164,9 @@ public final class AssumedDevices {
     Tick now = state.tick();
     if (action == Action.LAST_IN_STEP) {
       return Optional.of(CallResult.of(now, Outcome.done(""), lastInStep(site, target, elapsed)));
+    }
+    if (action == Action.WATCH_COMMITS) {
+      return commitReport(site, target).map(report -> CallResult.of(now, report));
     }
     if (isAssumedDark(site)) {
       return Optional.of(CallResult.noAnswer(action, now, DETAIL));
@@ -419,6 +425,42 @@ public final class AssumedDevices {
     return last.readiness().ready() && last.readiness().lagBytes() != null
         ? new Readiness(true, 0L, DETAIL, last.readiness().quorum())
         : last.readiness();
+  }
+
+  /**
+   * The standbys that are ready confirm a setting that this run has brought about. Nothing is
+   * assumed about a real one that is still under way, because the real run does not wait for it
+   * either.
+   */
+  private Optional<CommitReport> commitReport(Site owner, Target workload) {
+    ReplicationState replication = state.replication();
+    Set<SiteName> required = replication.required();
+    if (required == null
+        || replication.version().equals(start.state().replication().version())
+        || read(owner, workload).state() != FenceState.NOT_FENCED) {
+      return Optional.empty();
+    }
+    Set<SiteName> ready =
+        state.plan().sitesOtherThan(owner.name()).stream()
+            .filter(
+                site ->
+                    StandbyReadiness.counterpart(workload, site)
+                        .filter(standby -> readiness(site, standby).ready())
+                        .isPresent())
+            .map(Site::name)
+            .collect(Collectors.toSet());
+    Set<SiteName> holding = ready.stream().filter(required::contains).collect(Collectors.toSet());
+    return Optional.of(
+        new CommitReport(
+            replication.version(),
+            true,
+            ready,
+            holding,
+            Set.of(),
+            holding.size() < required.size(),
+            required.size(),
+            holding.size(),
+            null));
   }
 
   /** In milliseconds. It grows from the node's last answer, unless the standby is keeping up. */

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * that it changes, and is written to the store, only when something has happened.
  *
  * @param version the {@link ReplicationState#version} that the node was working to
- * @param running false if the primary could not be read. The sets are then empty and mean nothing
+ * @param running false if the primary could not be read. Only {@code lacking} then means anything
  * @param keepingUp the standbys that have caught up, and have not stalled since
  * @param holdingAll the standbys that commits are known to wait for, and that hold every commit
  *     from before that
@@ -36,8 +36,8 @@ public record CommitReport(
     lacking = SortedCopies.copyOf(lacking);
   }
 
-  public static CommitReport unread(Tick version, String why) {
-    return new CommitReport(version, false, Set.of(), Set.of(), Set.of(), false, 0, 0, why);
+  public static CommitReport unread(Tick version, Set<SiteName> lacking, String why) {
+    return new CommitReport(version, false, Set.of(), Set.of(), lacking, false, 0, 0, why);
   }
 
   /** Whether the other says the same, apart from the wording of its problem. */

@@ -166,11 +166,13 @@ public final class SimMonitor implements Store.Watcher {
   /**
    * Records the current faults. The checks accept an outage or a loss only if a fault explains it.
    */
-  void sample(Predicate<SiteName> nodeIsWell, boolean networkIsWhole) {
-    allPlans.forEach(
-        plan ->
-            plan.sample(
-                site -> nodeIsWell.test(site) && isSendingHeartbeats(site), networkIsWhole));
+  void sample(
+      Predicate<SiteName> nodeIsWell, boolean networkIsWhole, @Nullable Duration reactionTime) {
+    Predicate<SiteName> healthy = site -> nodeIsWell.test(site) && isSendingHeartbeats(site);
+    for (PlanPromises plan : allPlans) {
+      plan.sample(healthy, networkIsWhole);
+      plan.sampleCommits(healthy, reactionTime);
+    }
   }
 
   private boolean isSendingHeartbeats(SiteName site) {

@@ -43,6 +43,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node at each site and one beside the witness, over one store, one repository and one world. It
@@ -93,8 +94,22 @@ public final class Simulation {
             monitor.sample(
                 site -> simNode(site).isHealthy(),
                 !world.hasBrokenLink()
-                    && world.hosts().stream().allMatch(host -> host.sends() && host.receives())));
+                    && world.hosts().stream().allMatch(host -> host.sends() && host.receives()),
+                reactionTime()));
     store.watch("", store.revision(), monitor);
+  }
+
+  /**
+   * How long it may take for a reading to reach the leader, and for its decision to reach a device.
+   * Null while there is no healthy leader, or a node cannot write its journal.
+   */
+  private @Nullable Duration reactionTime() {
+    if (leader().map(simNodes::get).filter(SimNode::isHealthy).isEmpty()
+        || simNodes.values().stream().anyMatch(SimNode::isDiskFull)) {
+      return null;
+    }
+    return Duration.ofSeconds(conditions.store().faultProbability() > 0 ? 15 : 3)
+        .plus(conditions.devices().max().multipliedBy(10));
   }
 
   /** Starts another plan's databases, with the primary at one site. */

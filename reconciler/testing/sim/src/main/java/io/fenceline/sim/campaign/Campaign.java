@@ -96,8 +96,10 @@ public record Campaign(
     kinds.put(
         "evacuations", List.copyOf(EnumSet.complementOf(EnumSet.of(Evacuation.State.EXPIRED))));
     kinds.put("evacuated plans", List.of(PlanResult.Status.values()));
-    // That one never reaches a device.
-    kinds.put("calls", List.copyOf(EnumSet.complementOf(EnumSet.of(Action.LAST_IN_STEP))));
+    // Those two never reach a device.
+    kinds.put(
+        "calls",
+        List.copyOf(EnumSet.complementOf(EnumSet.of(Action.LAST_IN_STEP, Action.WATCH_COMMITS))));
     kinds.put(
         "shared BMCs",
         List.of(
@@ -111,7 +113,12 @@ public record Campaign(
         List.copyOf(
             EnumSet.complementOf(EnumSet.of(DeviceBehavior.HUNG, DeviceBehavior.UNSTOPPABLE))));
     kinds.put(
-        "disturbances", Disturbance.WITHIN_ASSUMPTIONS.stream().map(Disturbance::name).toList());
+        "disturbances",
+        Stream.concat(
+                Disturbance.WITHIN_ASSUMPTIONS.stream(),
+                Disturbance.OF_SYNCHRONOUS_COMMITS.stream())
+            .map(Disturbance::name)
+            .toList());
     kinds.put(
         "broken assumptions",
         Stream.concat(

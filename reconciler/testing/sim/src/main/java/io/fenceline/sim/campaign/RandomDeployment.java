@@ -66,6 +66,30 @@ record RandomDeployment(List<SiteName> sites, List<PlanTemplate> plans) {
     return new RandomDeployment(sites, shareDeadmanIfAny(random, withDependencies(random, plans)));
   }
 
+  /** Gives each plan a mode of replication, and half of them zones and priorities. */
+  RandomDeployment withSynchronousCommit(SplittableRandom random) {
+    List<PlanTemplate> all = new ArrayList<>();
+    for (PlanTemplate plan : plans) {
+      List<String> settings =
+          new ArrayList<>(
+              List.of(
+                  "replication="
+                      + pick(random, "sync", "sync", "sync", "strict", "strict", "manual"),
+                  "standbys=" + pick(random, 1, 1, 2),
+                  "able=" + pick(random, "", "switchover", "cheap"),
+                  "quorum=",
+                  "shared_storage="));
+      if (random.nextBoolean()) {
+        for (SiteName site : sites) {
+          settings.add(site + ".zone=" + pick(random, "east", "west"));
+          settings.add(site + ".priority=" + pick(random, 0, 1, 1, 1, 2));
+        }
+      }
+      all.add(plan.with(settings));
+    }
+    return new RandomDeployment(sites, all);
+  }
+
   /** Half of the plans depend on the next. */
   private static List<PlanTemplate> withDependencies(
       SplittableRandom random, List<PlanTemplate> plans) {

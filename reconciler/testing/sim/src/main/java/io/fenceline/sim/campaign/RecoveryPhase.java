@@ -9,6 +9,7 @@ import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.PlanState;
@@ -22,6 +23,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -178,6 +180,7 @@ final class RecoveryPhase {
 
   private void compareWithTheWorld(PlanName plan) {
     PlanState state = stored(plan);
+    compareCommits(state);
     for (Site site : state.plan().sites().values()) {
       SimInstance instance = sim.world().at(plan, site.name());
       boolean owner = state.isOwner(site.name());
@@ -204,6 +207,19 @@ final class RecoveryPhase {
           site.deadman().isEmpty() || instance.host().isDeadmanRunning() == armed,
           () -> "the switch of " + instance + (armed ? " is stopped" : " runs"));
     }
+  }
+
+  /** The in-sync set is full again, and commits wait for its members and nobody else. */
+  private void compareCommits(PlanState state) {
+    ReplicationPolicy policy = state.plan().replication();
+    Set<SiteName> inSync = state.replication().inSync();
+    SimInstance owner = sim.world().at(state.plan().name(), state.upstream());
+    Set<SiteName> setting = owner.database().commits().setting();
+    Promise.COMMITS_WAIT_AS_THE_PLAN_SAYS.require(
+        policy.isManaged()
+            ? inSync.size() == policy.standbys() && inSync.equals(setting)
+            : inSync.isEmpty() && setting == null,
+        () -> "commits of %s wait for %s, and the set is %s".formatted(owner, setting, inSync));
   }
 
   /** Any plan's switch is the host's. */

@@ -42,7 +42,8 @@ public final class SeedRun {
 
   public SeedRun(long seed) {
     random = new SplittableRandom(seed).split();
-    deployment = RandomDeployment.of(random, seed % 5 == 0);
+    RandomDeployment plain = RandomDeployment.of(random, seed % 5 == 0);
+    deployment = seed % 4 == 2 ? plain.withSynchronousCommit(random) : plain;
     sim = new Simulation(seed, deployment.sites());
     deployment.plans().stream()
         .skip(1)

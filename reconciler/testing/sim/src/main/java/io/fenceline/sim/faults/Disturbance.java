@@ -17,6 +17,9 @@ public record Disturbance(String name, Consumer<FaultContext> play) {
           .flatMap(List::stream)
           .toList();
 
+  /** Further ones, for a seed whose databases can have managed synchronous replication. */
+  public static final List<Disturbance> OF_SYNCHRONOUS_COMMITS = CommitFaults.ALL;
+
   /** These can break a promise, and must then be noticed and repaired. */
   public static final List<Disturbance> BREAKING_ASSUMPTIONS = BrokenAssumptions.ALL;
 }

@@ -77,11 +77,17 @@ public final class FaultInjector {
   }
 
   // Each seed has a mix of its own, so that rare faults are common in some.
-  private static List<Disturbance> mix(SplittableRandom random, boolean breakAssumptions) {
+  private List<Disturbance> mix(SplittableRandom random, boolean breakAssumptions) {
     List<Disturbance> mix = new ArrayList<>();
     for (Disturbance disturbance : Disturbance.WITHIN_ASSUMPTIONS) {
       mix.addAll(
           Collections.nCopies(random.nextInt(3) == 0 ? random.nextInt(1, 4) : 0, disturbance));
+    }
+    if (original.stream().anyMatch(PlanTemplate::hasSynchronousCommit)) {
+      for (Disturbance disturbance : Disturbance.OF_SYNCHRONOUS_COMMITS) {
+        mix.addAll(
+            Collections.nCopies(random.nextBoolean() ? random.nextInt(1, 10) : 0, disturbance));
+      }
     }
     mix.addAll(Collections.nCopies(1 + mix.size() / 4, RandomCommands.FAILOVER));
     if (breakAssumptions) {

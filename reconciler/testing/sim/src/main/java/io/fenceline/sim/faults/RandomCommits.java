@@ -87,7 +87,7 @@ final class RandomCommits {
 
   private RandomCommits() {}
 
-  private static Disturbance setting(String name, String... choices) {
+  static Disturbance setting(String name, String... choices) {
     return new Disturbance(
         name, context -> context.commit(context.plan(), context.pick(List.of(choices))));
   }

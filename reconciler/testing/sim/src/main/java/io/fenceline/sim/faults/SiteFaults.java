@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** Faults of power, networks, devices and databases. */
 final class SiteFaults {
@@ -239,6 +240,16 @@ final class SiteFaults {
     DeviceBehavior behavior =
         context.pick(List.of(DeviceBehavior.DARK, DeviceBehavior.REFUSING, DeviceBehavior.DEAF));
     FENCES.forEach(target -> context.breakDevice(instance, target, behavior, length));
+  }
+
+  /**
+   * Its node and all its devices fall silent, while its database and its standbys' streams go on.
+   */
+  static void hideFromLeader(FaultContext context, SimInstance instance, Duration length) {
+    SimNode simNode = context.sim().simNode(instance.site());
+    context.fault("a killed node: " + simNode.name(), length, simNode::kill, simNode::start);
+    Stream.concat(FENCES.stream(), Stream.of(Target.PROBE))
+        .forEach(target -> context.breakDevice(instance, target, DeviceBehavior.DARK, length));
   }
 
   private static void brokenStart(FaultContext context) {

@@ -170,6 +170,8 @@ public final class DryRunPromise {
       if (task.plan().equals(plan)
           && !task.began().equals(Tick.ZERO)
           && task.began().isBefore(end)
+          // Upkeep goes on whether or not there is an operation.
+          && action != Action.MAINTAIN_REPLICATION
           && (action.changes()
               || action == Action.CATCH_UP
               || action.effect() == Action.Effect.HARMLESS_CHANGE)) {

@@ -44,6 +44,7 @@ public final class PlanPromises {
   private final SharedHostPromises hosts;
   private final DeadmanPromises deadmen;
   private final WritePromises writes;
+  private final CommitPromises commits;
   private final OutagePromises outages;
   private final SlidingWindowCounter decisions = new SlidingWindowCounter(SPIN_WINDOW);
 
@@ -56,8 +57,9 @@ public final class PlanPromises {
     truth = new GroundTruth(plan, instances, timeline, coverage);
     deadmen = new DeadmanPromises(truth);
     writes = new WritePromises(truth, world);
+    commits = new CommitPromises(truth, world);
     outages = new OutagePromises(truth);
-    states = new StatePromises(truth, deadmen, writes);
+    states = new StatePromises(truth, deadmen, writes, commits);
     devices = new DevicePromises(truth);
     hosts = new SharedHostPromises(truth);
   }
@@ -69,6 +71,7 @@ public final class PlanPromises {
 
   public void afterStep() {
     truth.observe();
+    commits.afterStep();
   }
 
   /** Records the current faults. It is called a few times a second. */
@@ -76,6 +79,11 @@ public final class PlanPromises {
     truth.sampleGates(site -> networkIsHealthy && nodeIsHealthy.test(site));
     writes.sample(nodeIsHealthy);
     outages.sample(nodeIsHealthy, networkIsHealthy);
+  }
+
+  /** See {@link CommitPromises#sample}. */
+  public void sampleCommits(Predicate<SiteName> nodeIsHealthy, @Nullable Duration reactionTime) {
+    commits.sample(nodeIsHealthy, reactionTime);
   }
 
   public void selfFencing(SiteName site, @Nullable Duration cutOff) {
@@ -96,6 +104,7 @@ public final class PlanPromises {
         () -> truth.plan + " had " + recent + " decisions in " + SecondsText.format(SPIN_WINDOW));
     states.stored(state);
     hosts.stored(state);
+    commits.stored(state);
   }
 
   public void recorded(HistoryEntry entry) {
@@ -120,6 +129,7 @@ public final class PlanPromises {
     deadmen.storeLost();
     if (!journaledByAll) {
       writes.storeLostUnseen();
+      commits.storeLostUnseen();
     }
   }
 

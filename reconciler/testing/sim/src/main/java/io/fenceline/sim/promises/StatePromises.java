@@ -31,6 +31,7 @@ final class StatePromises {
   private final GroundTruth truth;
   private final DeadmanPromises deadmen;
   private final WritePromises writes;
+  private final CommitPromises commits;
   private final Set<Answer> readFenced = new HashSet<>();
 
   /** This plan's tick when a shared BMC last answered any plan with FENCED. */
@@ -44,7 +45,9 @@ final class StatePromises {
   private Generation highest = Generation.NONE;
   private boolean storeLost;
 
-  StatePromises(GroundTruth truth, DeadmanPromises deadmen, WritePromises writes) {
+  StatePromises(
+      GroundTruth truth, DeadmanPromises deadmen, WritePromises writes, CommitPromises commits) {
+    this.commits = commits;
     this.truth = truth;
     this.deadmen = deadmen;
     this.writes = writes;
@@ -143,7 +146,11 @@ final class StatePromises {
       Promise.GENERATIONS_ONLY_RISE.require(
           before.ownership().owner() == null || before.generation().isBelow(next.generation()),
           () -> truth.plan + " has had two owners at generation " + next.generation());
-      checkGrant(truth.at(owner), next.operation() == null ? before.operation() : next.operation());
+      Operation operation = next.operation() == null ? before.operation() : next.operation();
+      checkGrant(truth.at(owner), operation);
+      if (operation != null) {
+        commits.granted(truth.at(owner), operation, next);
+      }
     }
   }
 

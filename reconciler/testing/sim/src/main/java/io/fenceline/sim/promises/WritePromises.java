@@ -117,6 +117,10 @@ final class WritePromises {
           loss);
       return;
     }
+    if (plan.replication().isManaged() && operation.kind() != Operation.Kind.RECOVERY) {
+      // Not all of these writes were acknowledged. CommitPromises judges those that were.
+      return;
+    }
     List<GroundTruth.SiteTruth> holders =
         truth.sites.stream()
             .filter(siteTruth -> siteTruth.inPlan && siteTruth.instance.database().has(lost.get(0)))

@@ -46,6 +46,7 @@ final class CommandSteps {
           }
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
+          case "relax" -> new Command.Relax(words.seconds("for").orElseThrow(), false);
           case "resume" -> new Command.Resume();
           case "approve" -> Command.Approve.ANY_COMMIT;
           case "recover" -> Command.Recover.to(words.site());

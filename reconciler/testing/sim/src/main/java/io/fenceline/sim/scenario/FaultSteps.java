@@ -105,6 +105,10 @@ final class FaultSteps {
       case "accepts-logins" -> instance.database().setRefusingLogins(false);
       case "fills-disk" -> instance.database().setDiskFull(true);
       case "frees-disk" -> instance.database().setDiskFull(false);
+      case "lags" -> instance.database().setLag(6);
+      case "keeps-up" -> instance.database().setLag(0);
+      case "reloads-slowly" -> instance.database().commits().setReloadsSlowly(true);
+      case "has-setting-cleared" -> instance.database().commits().clearByHand();
       case "stops-replicating" -> instance.database().setReplicationBroken(true);
       case "resumes-replicating" -> instance.database().setReplicationBroken(false);
       default -> throw unknown(event);

@@ -142,6 +142,10 @@ public final class Scenario {
                 .map(host -> TranscriptFormat.of(host.instances().get(0)))
                 .collect(Collectors.joining("; ")));
       }
+      case "commits" -> {
+        return TranscriptFormat.commits(
+            sim.store().planState(PlanTemplate.PLAN).replication(), sim.world().hosts());
+      }
       case "calls" -> {
         return List.of(calls(words.at(1)));
       }
@@ -223,7 +227,13 @@ public final class Scenario {
     Long checks = counts.remove(Action.CHECK);
     counts
         .keySet()
-        .removeAll(List.of(Action.READINESS, Action.INSTALL_GATE, Action.PERMIT_STANDBY));
+        .removeAll(
+            List.of(
+                Action.READ_COMMITS,
+                Action.MAINTAIN_REPLICATION,
+                Action.READINESS,
+                Action.INSTALL_GATE,
+                Action.PERMIT_STANDBY));
     return counts + (checks == null ? "" : ", and at most " + (checks + 9) / 10 * 10 + " checks");
   }
 

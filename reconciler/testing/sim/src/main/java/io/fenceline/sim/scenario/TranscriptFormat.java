@@ -10,6 +10,8 @@ import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.ReplicationState;
+import io.fenceline.sim.world.SimCommits;
 import io.fenceline.sim.world.SimDatabase;
 import io.fenceline.sim.world.SimHost;
 import io.fenceline.sim.world.SimInstance;
@@ -127,6 +129,27 @@ public final class TranscriptFormat {
         + flag(instance.isShieldUp(), "shield up")
         + flag(host.isUp() && host.staysOff(), "set to stay off")
         + flag(host.isDeadmanRunning(), "switch running");
+  }
+
+  /** What the store says of synchronous replication, and what each primary really does. */
+  static List<String> commits(ReplicationState stored, List<SimHost> hosts) {
+    List<String> lines = new ArrayList<>();
+    lines.add("the store: required %s, in sync %s".formatted(stored.required(), stored.inSync()));
+    for (SimHost host : hosts) {
+      SimDatabase database = host.instances().get(0).database();
+      SimCommits commits = database.commits();
+      if (database.isPrimary()) {
+        // One write is nearly always on its way.
+        lines.add(
+            "%s waits for %s%s%s"
+                .formatted(
+                    host.name(),
+                    commits.waitsFor(),
+                    flag(commits.setting() == null, "by the operator's setting"),
+                    flag(commits.waiting() > 1, "and commits are waiting")));
+      }
+    }
+    return lines;
   }
 
   static List<String> of(ClusterStatus cluster) {

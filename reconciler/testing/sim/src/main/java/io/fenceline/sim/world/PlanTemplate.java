@@ -42,10 +42,12 @@ import org.jspecify.annotations.Nullable;
  * is a port with nothing on it; {@code able=exec} for a database with no positions and no start
  * gate, {@code able=switchover} for one that prepares and stops cleanly, and {@code able=cheap} for
  * one that is read every second; {@code quorum}, the number of standbys that confirm a commit;
- * {@code max_loss}; and {@code automatic}, {@code on_drift}, {@code enforcement}, {@code retired},
- * {@code attempt}, {@code recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code
- * cooldown}, {@code timeout}, {@code shared_storage}, {@code name}, {@code depends_on}, the label
- * {@code tier} and {@code initial_owner}.
+ * {@code replication}, a mode, which also gives the database the ability, with {@code standbys} and
+ * {@code degrade}; {@code dc1.zone} and {@code dc1.priority}; {@code max_loss}; and {@code
+ * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
+ * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
+ * {@code shared_storage}, {@code name}, {@code depends_on}, the label {@code tier} and {@code
+ * initial_owner}.
  */
 public record PlanTemplate(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -59,7 +61,7 @@ public record PlanTemplate(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|\\w+\\.(db|probe)_port|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|replication|standbys|degrade|\\w+\\.(zone|priority)|\\w+\\.(db|probe)_port|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public PlanTemplate with(List<String> words) {
@@ -121,7 +123,23 @@ public record PlanTemplate(Map<String, String> settings) {
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
         move(),
         list("depends_on", "").stream().filter(name -> !name.isEmpty()).map(PlanName::new).toList(),
-        ReplicationPolicy.DEFAULT);
+        replication());
+  }
+
+  /** Whether its database can have managed synchronous replication, whatever its mode is. */
+  public boolean hasSynchronousCommit() {
+    return settings.containsKey("replication") && !is("able", "exec");
+  }
+
+  /** A valid plan asks for no more standbys than it has. */
+  private ReplicationPolicy replication() {
+    return hasSynchronousCommit()
+        ? new ReplicationPolicy(
+            ReplicationPolicy.Mode.valueOf(
+                settings.getOrDefault("replication", "").toUpperCase(Locale.ROOT)),
+            Math.min(sites().size() - 1, Integer.parseInt(settings.getOrDefault("standbys", "1"))),
+            seconds("degrade", 2))
+        : ReplicationPolicy.DEFAULT;
   }
 
   private @Nullable Move move() {
@@ -152,7 +170,11 @@ public record PlanTemplate(Map<String, String> settings) {
         List.of(),
         is("probe", "no") ? null : target(site, Target.PROBE),
         targets,
-        false);
+        false,
+        List.of(),
+        false,
+        settings.getOrDefault(site + ".zone", site.value()),
+        Integer.parseInt(settings.getOrDefault(site + ".priority", "1")));
   }
 
   private Target deadman(SiteName site) {
@@ -237,6 +259,9 @@ public record PlanTemplate(Map<String, String> settings) {
       abilities.addAll(script ? List.of() : List.of(Ability.RESTART, Ability.STANDBY_START));
       abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
       abilities.addAll(is("able", "switchover") ? List.of(Ability.SWITCHOVER) : List.of());
+      if (hasSynchronousCommit()) {
+        abilities.addAll(List.of(Ability.SYNCHRONOUS_COMMIT, Ability.REPLICATION_UPKEEP));
+      }
     } else if (name.equals(BMC)) {
       abilities.add(Ability.POWER_RESTORE);
     } else if (name.equals(Target.PROBE) && !script) {

@@ -16,6 +16,7 @@ public final class SimDatabase {
   public static final long WRITE_BYTES = 100_000;
 
   private final List<Long> log = new ArrayList<>();
+  private final SimCommits commits = new SimCommits(this);
   private boolean configuredAsPrimary;
   private boolean running = true;
   private boolean replicationBroken;
@@ -26,6 +27,7 @@ public final class SimDatabase {
   private SiteName upstream;
   private Disk disk = Disk.HAS_DATA;
   private int copySteps;
+  private int lag;
 
   /** What is where its data should be. It can run only if that is its data. */
   public enum Disk {
@@ -37,6 +39,10 @@ public final class SimDatabase {
   SimDatabase(boolean primary, SiteName upstream) {
     this.configuredAsPrimary = primary;
     this.upstream = upstream;
+  }
+
+  public SimCommits commits() {
+    return commits;
   }
 
   public boolean isRunning() {
@@ -56,6 +62,9 @@ public final class SimDatabase {
   }
 
   public void setRunning(boolean value) {
+    if (!running) {
+      commits.sessionsEnded();
+    }
     running =
         value && disk == Disk.HAS_DATA && (configuredAsPrimary || !standbyStartBroken || running);
     stoppedByFence &= !running;
@@ -130,7 +139,7 @@ public final class SimDatabase {
     refusingLogins = value;
   }
 
-  boolean isRefusingLogins() {
+  public boolean isRefusingLogins() {
     return refusingLogins && isPrimary();
   }
 
@@ -143,12 +152,21 @@ public final class SimDatabase {
     return diskFull && !configuredAsPrimary;
   }
 
+  /** Keeps a standby a number of writes behind, while it goes on streaming. */
+  public void setLag(int writes) {
+    lag = writes;
+  }
+
   void follow(SiteName site) {
     upstream = site;
   }
 
   void accept(long write) {
     log.add(write);
+  }
+
+  long writeAt(int index) {
+    return log.get(index);
   }
 
   /** The writes that another log lacks, oldest first. */
@@ -202,6 +220,10 @@ public final class SimDatabase {
 
   void streamFrom(SimDatabase source) {
     log.addAll(source.log.subList(log.size(), source.log.size()));
+  }
+
+  void streamWithLagFrom(SimDatabase source) {
+    log.addAll(source.log.subList(log.size(), Math.max(log.size(), source.log.size() - lag)));
   }
 
   void rewindTo(SimDatabase source) {

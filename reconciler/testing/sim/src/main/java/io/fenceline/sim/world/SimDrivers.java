@@ -17,6 +17,10 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Tick;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** What each call does to the world, once it has reached its device. */
 final class SimDrivers {
@@ -103,8 +107,8 @@ final class SimDrivers {
               null);
       case CHECK_RESTART -> RestartLimits.toResult(began, instance.restarts().check());
       case RESTART -> CallResult.of(began, instance.restarts().stop(task), null);
-      case READ_COMMITS, APPLY_REQUIRED, MAINTAIN_REPLICATION ->
-          CallResult.of(began, Outcome.unsupported("it has no such ability"), null);
+      case READ_COMMITS, APPLY_REQUIRED -> callCommits(task, instance);
+      case MAINTAIN_REPLICATION -> CallResult.of(began, Outcome.done(""), null);
       case LAST_IN_STEP, WATCH_COMMITS ->
           throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->
@@ -115,6 +119,23 @@ final class SimDrivers {
       case STANDBY ->
           CallResult.of(began, standby(instance, upstream(task), task.discardDiverged()), null);
     };
+  }
+
+  private CallResult callCommits(Devices.Task task, SimInstance instance) {
+    SimDatabase database = instance.database();
+    if (!database.isPrimary() || database.isRefusingLogins()) {
+      return CallResult.error(task.action(), task.began(), "it does not answer as a primary");
+    }
+    return task.action() == Action.READ_COMMITS
+        ? CallResult.of(task.began(), database.commits().read(world.confirmations(instance)))
+        : CallResult.of(task.began(), database.commits().apply(required(task), world.now()), null);
+  }
+
+  private static @Nullable Set<SiteName> required(Devices.Task task) {
+    Set<String> sites = requireNonNull(task.group()).required();
+    return sites == null
+        ? null
+        : sites.stream().map(SiteName::new).collect(Collectors.toCollection(TreeSet::new));
   }
 
   /** Empty for a call that goes as it would with data. */
@@ -261,6 +282,9 @@ final class SimDrivers {
         instance.fencedAt(task.generation().value());
       } else if (target.can(Ability.START_GATE)) {
         instance.installGate();
+      }
+      if (!fence && target.can(Ability.SYNCHRONOUS_COMMIT) && !instance.database().isPrimary()) {
+        instance.database().commits().startWith(required(task));
       }
       if (fence && target.can(Ability.STANDBY_START)) {
         stopAsStandby(instance);

@@ -24,6 +24,7 @@ public final class SimInstance {
   private @Nullable Waiver tampered;
   private int brokenAssumptions;
   private boolean assumptionWaived;
+  private boolean onlyFalselyAttested;
   private boolean gated;
   private boolean gateDue;
   private boolean permitted;
@@ -94,8 +95,20 @@ public final class SimInstance {
    * only has to report it.
    */
   public void waiveForBrokenAssumption() {
+    onlyFalselyAttested = false;
     assumptionWaived = true;
     brokenAssumptions++;
+  }
+
+  /** A false attestation can leave two primaries, but must not lose a synchronous commit. */
+  public void waiveForFalseAttestation() {
+    boolean only = !assumptionWaived || onlyFalselyAttested;
+    waiveForBrokenAssumption();
+    onlyFalselyAttested = only;
+  }
+
+  public @Nullable Waiver waiverBesidesAttestation() {
+    return onlyFalselyAttested ? tampered : waiver();
   }
 
   /** Counts those faults, so that a new one can be told from an old one. */

@@ -112,12 +112,28 @@ public final class SimWorld {
         && standby.database().canStreamFrom(source.database());
   }
 
+  /** How much of a primary's log each standby that streams from it has. */
+  public Map<SiteName, Integer> confirmations(SimInstance primary) {
+    Map<SiteName, Integer> confirmed = new TreeMap<>();
+    for (SimInstance standby : requireNonNull(byPlan.get(primary.plan())).values()) {
+      if (standby.database().upstream().equals(primary.site()) && isStreaming(standby)) {
+        confirmed.put(standby.site(), standby.database().length());
+      }
+    }
+    return confirmed;
+  }
+
+  Duration now() {
+    return timeline.now();
+  }
+
   private void write() {
     for (SimInstance instance : instances) {
       if (instance.acceptsWrites()) {
         // Unique, and within nanoseconds of the time.
         lastWrite = Math.max(lastWrite + 1, timeline.nanos());
         instance.database().accept(lastWrite);
+        acknowledge(instance);
       }
     }
     timeline.after(REPLICATION_DELAY, this::replicate);
@@ -128,8 +144,19 @@ public final class SimWorld {
       if (isStreaming(instance)) {
         instance
             .database()
-            .streamFrom(at(instance.plan(), instance.database().upstream()).database());
+            .streamWithLagFrom(at(instance.plan(), instance.database().upstream()).database());
       }
     }
+    for (SimInstance instance : instances) {
+      if (instance.acceptsWrites()) {
+        acknowledge(instance);
+      }
+    }
+  }
+
+  private void acknowledge(SimInstance primary) {
+    SimCommits commits = primary.database().commits();
+    commits.acknowledge(
+        commits.setting() == null ? Map.of() : confirmations(primary), timeline.now());
   }
 }

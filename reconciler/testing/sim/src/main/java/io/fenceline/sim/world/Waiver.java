@@ -5,6 +5,8 @@ public enum Waiver {
   /** A device lied, a call landed late, an attestation was false, or the store was lost unseen. */
   BROKEN_ASSUMPTION,
   PROMOTED_BY_HAND,
+  /** Someone released the owner's commits from their standbys. */
+  SETTING_CHANGED_BY_HAND,
   /** It was a primary outside the plan, and a commit brought it in. */
   JOINED_AS_PRIMARY,
   /** Its driver has no start gate, or the plan was not enforced when the host last ran. */
