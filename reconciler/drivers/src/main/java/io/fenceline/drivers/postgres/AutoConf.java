@@ -25,6 +25,14 @@ final class AutoConf {
     replace(directory, lines::contains, List.of());
   }
 
+  /** Gives a setting a value, in place of any that this file has for it. */
+  static void set(DataDirectory directory, String name, String value) {
+    replace(
+        directory,
+        line -> line.matches("(?i)\\s*" + name + "\\b.*"),
+        List.of(name + " = '" + value.replaceAll("['\\\\]", "$0$0") + "'"));
+  }
+
   /** Takes some lines out, and puts others at the end. */
   static void replace(DataDirectory directory, Predicate<String> without, List<String> last) {
     String before = read(directory);

@@ -55,6 +55,7 @@ final class PostgresDevice
   private final StandbyRejoin rejoin;
   private final PostgresSwitchover switchover;
   private final ServerRestart restart;
+  private final SlotUpkeep slots;
 
   /**
    * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
@@ -66,6 +67,7 @@ final class PostgresDevice
     this.role = new ServerRole(instance, gate);
     this.instance = instance;
     this.restart = new ServerRestart(instance, gate);
+    this.slots = new SlotUpkeep(instance, changeLock);
     this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
     this.switchover = new PostgresSwitchover(instance, role, SwitchoverPreparation.STALL_LIMIT);
@@ -149,12 +151,16 @@ final class PostgresDevice
     promotions.incrementAndGet();
     try {
       return restart.interruptFor(
-          () ->
-              DeviceErrors.catchAsOutcome(
-                  () -> withChangeLock(call, () -> Outcome.done(role.makePrimary(call)))));
+          () -> DeviceErrors.catchAsOutcome(() -> withChangeLock(call, () -> promote(call))));
     } finally {
       promotions.decrementAndGet();
     }
+  }
+
+  private Outcome promote(Call call) {
+    gate.requireNoLaterFence(call);
+    slots.beforePromotion(call);
+    return Outcome.done(role.makePrimary(call));
   }
 
   @Override
@@ -281,7 +287,7 @@ final class PostgresDevice
 
   @Override
   public Outcome maintainReplication(Call call) {
-    return DeviceErrors.catchAsOutcome(() -> Outcome.done("nothing to do"));
+    return DeviceErrors.catchAsOutcome(() -> slots.maintain(call));
   }
 
   @Override

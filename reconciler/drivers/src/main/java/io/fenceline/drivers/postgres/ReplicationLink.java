@@ -166,6 +166,10 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
     AutoConf.append(directory, List.of(NO_SLOT));
   }
 
+  static boolean isSlotSuspended(DataDirectory directory) {
+    return AutoConf.has(directory, NO_SLOT);
+  }
+
   static void resumeSlot(DataDirectory directory) {
     AutoConf.remove(directory, List.of(NO_SLOT));
   }

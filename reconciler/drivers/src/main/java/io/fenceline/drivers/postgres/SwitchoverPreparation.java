@@ -126,6 +126,7 @@ final class SwitchoverPreparation {
 
   private Outcome runRounds() {
     Deadline checkValidUntil = requireNoObstacle();
+    String slotsRemark = awaitFailoverSlots();
     // On an idle server no file is waiting, so only a new one shows whether the archive works.
     if (ArchiveState.read(server, query()).status() != ArchiveState.Status.OFF) {
       server.value("select pg_switch_wal()", query());
@@ -143,14 +144,26 @@ final class SwitchoverPreparation {
       if (took.compareTo(QUICK_ROUND) < 0 || !quicker || round == MAX_ROUNDS) {
         return archiving.compareTo(stallLimit) < 0
             ? Outcome.done(
-                "checkpoint %d took %d ms, with the wait for any archiving"
-                    .formatted(round, took.toMillis()))
+                "checkpoint %d took %d ms, with the wait for any archiving%s"
+                    .formatted(round, took.toMillis(), slotsRemark))
             : Outcome.failed(
                 "the archiver is not catching up, and a stop would wait %d s for it; make archive_command faster, or move when there are fewer writes"
                     .formatted(archiving.toSeconds()));
       }
       previous = took;
     }
+  }
+
+  /** Returns a remark that names the slots which the move will not carry, or nothing. */
+  private String awaitFailoverSlots() {
+    activity = new Activity(() -> "waiting for the failover slots to be synchronized", () -> "");
+    Deadline limit = Deadline.after(stallLimit.dividedBy(2));
+    List<String> left =
+        FailoverSlots.awaitSynchronized(check.instance(), first, limit, this::query);
+    return left.isEmpty()
+        ? ""
+        : "; these failover slots are not synchronized, and will not be carried: "
+            + String.join(", ", left);
   }
 
   /** Returns how long the answer is good for. */

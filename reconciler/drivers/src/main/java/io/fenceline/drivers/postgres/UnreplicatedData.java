@@ -116,7 +116,7 @@ final class UnreplicatedData {
 
   private List<String> logicalSlots() {
     List<String> slots = new ArrayList<>(slots(psql, "true", call.deadline()));
-    boolean synchronizes = Integer.parseInt(instance.directory().version()) >= 17;
+    boolean synchronizes = FailoverSlots.existIn(instance);
     List<String> failover =
         synchronizes && !slots.isEmpty() ? slots(psql, "failover", call.deadline()) : List.of();
     List<String> items = new ArrayList<>();
@@ -126,7 +126,7 @@ final class UnreplicatedData {
       } catch (DeviceException unknown) {
         slots.removeAll(failover);
         items.add(
-            "possibly %s: the superuser could not ask the destination whether it is synchronized"
+            "possibly %s: the destination could not be asked whether it is synchronized"
                 .formatted(counted(failover.size(), "failover slot", "failover slots", failover)));
       }
     }
@@ -139,9 +139,7 @@ final class UnreplicatedData {
 
   private List<String> synchronizedAtDestination() {
     Deadline limit = Deadlines.cappedAt(Deadlines.share(call.deadline(), 2), TIME_LIMIT);
-    UpstreamServer peer =
-        UpstreamServer.of(instance, ReplicationLink.current(instance, call).conninfo(), limit);
-    return slots(peer.superuser(), "synced and invalidation_reason is null", limit);
+    return FailoverSlots.synchronizedAt(instance, call, limit);
   }
 
   private static List<String> slots(Psql server, String condition, Deadline deadline) {

@@ -33,7 +33,7 @@ class StandbyChecksTest extends LabTestBase {
   @Test
   @Order(1)
   void brokenReplicationShowsAndRefusesAFailover() {
-    dc2.db().query("alter system set primary_slot_name = 'dropped'");
+    dc2.db().query("alter system set primary_conninfo = ''");
     dc2.db().query("select pg_reload_conf()");
     PlanStatus status =
         await("dc2 not ready", now -> codes(now.cannotFailOver(), "dc2").contains(Code.NOT_READY));
