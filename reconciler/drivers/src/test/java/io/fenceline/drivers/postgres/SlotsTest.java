@@ -32,6 +32,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class SlotsTest {
@@ -55,6 +56,13 @@ class SlotsTest {
   private final Set<String> written = new HashSet<>();
   private String owner = "dc1";
   private long generation = 7;
+
+  /** Sites ask each other with the replication login, which need not be a superuser. */
+  @BeforeEach
+  void createRole() {
+    dc1.query("create role streamer login replication");
+    dc2.awaitAnswer("select count(*) from pg_roles where rolname = 'streamer'", "1");
+  }
 
   @AfterEach
   void stop() {
@@ -274,7 +282,7 @@ class SlotsTest {
   }
 
   private PostgresDevice at(String site) {
-    return devices.computeIfAbsent(site, name -> device(server(name)));
+    return devices.computeIfAbsent(site, name -> device(server(name), Map.of("replication_user", "streamer")));
   }
 
   private Call callAt(String site) {
