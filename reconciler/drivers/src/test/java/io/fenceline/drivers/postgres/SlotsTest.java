@@ -282,7 +282,8 @@ class SlotsTest {
   }
 
   private PostgresDevice at(String site) {
-    return devices.computeIfAbsent(site, name -> device(server(name), Map.of("replication_user", "streamer")));
+    return devices.computeIfAbsent(
+        site, name -> device(server(name), Map.of("replication_user", "streamer")));
   }
 
   private Call callAt(String site) {
