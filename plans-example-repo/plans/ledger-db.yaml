@@ -39,4 +39,7 @@ fencing:
   # The cost: while the witness is down, a broken link between the sites stops the owner.
   self_fence: {enabled: true, after_seconds: 60, backs_failover: true}
 
+# Each commit waits for the standby while there is one, so a failover loses nothing.
+replication: {mode: sync}
+
 failover: {automatic: true}

@@ -117,12 +117,36 @@ groups:
           runbook: docs/reference/alerts.md#fencelineownerdown
 
       - alert: FencelineNeedsConsent
-        expr: max by (installation, plan) (fenceline_attention{code=~"UNKNOWN_LOSS|QUORUM_UNREAD"})
+        expr: max by (installation, plan) (fenceline_attention{code=~"UNKNOWN_LOSS|QUORUM_UNREAD|NOT_IN_SYNC"})
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: A failover of {{ $labels.plan }} could lose writes, so it is waiting for an operator's decision
           runbook: docs/reference/alerts.md#fencelineneedsconsent
+
+      - alert: FencelineCommitsBlocked
+        expr: max by (installation, plan, site) (fenceline_attention{code="COMMITS_BLOCKED"})
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: Commits of {{ $labels.plan }} at {{ $labels.site }} are waiting for a synchronous standby
+          runbook: docs/reference/alerts.md#fencelinecommitsblocked
+
+      - alert: FencelineNotInSync
+        expr: max by (installation, plan) (fenceline_attention{code=~"NONE_IN_SYNC|TOO_FEW_IN_SYNC"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Too few standbys of {{ $labels.plan }} are in sync, and with none a failover could lose writes
+          runbook: docs/reference/alerts.md#fencelinenotinsync
+
+      - alert: FencelineReplicationFailing
+        expr: max by (installation, plan, site) (fenceline_attention{code="REPLICATION_FAILING"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Fenceline cannot read, set or maintain the replication of {{ $labels.plan }} at {{ $labels.site }}
+          runbook: docs/reference/alerts.md#fencelinereplicationfailing
 
       - alert: FencelineStartGateFailing
         expr: max by (installation, plan, site) (fenceline_attention{code="START_GATE_FAILING"})
@@ -188,6 +212,7 @@ groups:
           unless on (installation, plan) fenceline_cannot_fail_over{
             code=~"NODE_SILENT|OWES_FENCE|DRIFT|MISWIRED|BUSY|WRONG_STATE|FROZEN|HALTED|OBSERVING|PREPARING"
           }
+          unless on (installation, plan) fenceline_attention{code="NONE_IN_SYNC"}
         for: 15m
         labels: {severity: warning}
         annotations:

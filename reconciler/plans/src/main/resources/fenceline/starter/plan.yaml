@@ -48,12 +48,16 @@ sites:
           password: {secret: dc2-bmc}
       - {name: edge, role: shield, policy: builtin/postgres}
 
+replication:
+  # Once the plan is enforced, each commit waits for the standby, so a failover loses nothing.
+  # If the standby is lost, commits go on without it. "strict" would wait, and "manual" sets nothing.
+  mode: sync
+
 fencing:
   on_drift: demote # a second writer is restarted as a standby, and never powered off
 
 failover:
   automatic: false # only an operator, or a move, starts one
-  max_loss_seconds: 30 # a standby last seen in step longer ago than this needs an operator's consent
 
 # To move the database, commit this with the generation that `fenceline status @PLAN@` shows:
 # move: {to: dc2, from_generation: 1}

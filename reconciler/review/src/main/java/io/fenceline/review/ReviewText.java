@@ -219,6 +219,7 @@ public final class ReviewText {
     if (live.effect() == Preview.Effect.RETIRED || live.effect() == Preview.Effect.CREATED) {
       return;
     }
+    live.replication().describe().ifPresent(answer -> points.add("Right now " + answer + "."));
     if (live.canFailOverAfter()) {
       points.add("Afterwards it could fail over.");
     } else {

@@ -83,8 +83,18 @@ public final class PlanView {
                 DisplayText.orNone(plan.owner()),
                 plan.generation(),
                 DisplayText.shortCommit(plan.commit()),
-                plan.fencingHealth() == PlanStatus.Health.DEGRADED ? ", fencing DEGRADED" : "",
+                health(plan),
                 plan.enforcement().equals("observe") ? ", only observed" : ""));
+  }
+
+  /** Blocked commits make a plan DEGRADED even if its fencing is sound. */
+  private static String health(PlanStatus plan) {
+    if (plan.fencingHealth() == PlanStatus.Health.HEALTHY) {
+      return "";
+    }
+    return plan.attention().stream().anyMatch(finding -> finding.code() == Code.COMMITS_BLOCKED)
+        ? ", DEGRADED"
+        : ", fencing DEGRADED";
   }
 
   private static String restart(PlanStatus.RestartStatus restart) {

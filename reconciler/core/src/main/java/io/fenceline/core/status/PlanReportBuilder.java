@@ -121,7 +121,7 @@ public final class PlanReportBuilder {
         grant.map(HistoryEntry::milestone).map(mark -> mark.dataAtRisk()).orElse(null),
         steps(own, PlanReportBuilder::containsProof),
         steps(own, is(Event.ATTESTED, Event.DECOMMISSIONED)),
-        steps(own, is(Event.DATA_LOSS_ACCEPTED)),
+        steps(own, is(Event.DATA_LOSS_ACCEPTED, Event.RELAXED)),
         indexesOf(Event.DEBT_RECORDED, indexes).map(this::debt).toList(),
         steps(own, is(Event.BLOCKED, Event.PROMOTION_STUCK)));
   }
@@ -132,7 +132,7 @@ public final class PlanReportBuilder {
    * differs from it by having readings or a milestone.
    */
   private static boolean beginsAnOperation(HistoryEntry entry) {
-    return is(Event.STARTED, Event.DECOMMISSIONED).test(entry)
+    return is(Event.STARTED, Event.DECOMMISSIONED, Event.RELAXED).test(entry)
         || (entry.event() == Event.COMPLETED
             && entry.evidence().isEmpty()
             && entry.milestone() == null);

@@ -1,5 +1,7 @@
 package io.fenceline.core.whatif;
 
+import io.fenceline.core.replication.ReplicationStatus;
+import java.util.Objects;
 import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param move only for a move that has not been judged yet
  * @param unread the targets with new settings, which are taken to answer
  * @param cannotFailOver why it could not fail over afterwards
+ * @param replication as it is now, before the commit
  */
 public record Preview(
     PlanName plan,
@@ -32,7 +35,13 @@ public record Preview(
     List<String> unread,
     boolean canFailOverNow,
     boolean canFailOverAfter,
-    List<Finding> cannotFailOver) {
+    List<Finding> cannotFailOver,
+    ReplicationStatus replication) {
+  public Preview {
+    // A node of an earlier release does not send this.
+    replication = Objects.requireNonNullElse(replication, ReplicationStatus.UNKNOWN);
+  }
+
   /** What becomes of the plan in force. */
   public enum Effect {
     UNCHANGED,
@@ -71,6 +80,7 @@ public record Preview(
         List.of(),
         false,
         false,
-        List.of(why));
+        List.of(why),
+ReplicationStatus.UNKNOWN);
   }
 }

@@ -1,5 +1,7 @@
 package io.fenceline.core.whatif;
 
+import io.fenceline.core.replication.ReplicationStatus;
+import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.core.decider.Decision;
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAssessment;
@@ -74,6 +76,11 @@ public final class Previews {
         moving != null && moving.fate() == MoveOutcome.RUNS
             ? FailoverReadiness.gapsAfterMove(afterwards, moving.to())
             : FailoverReadiness.gaps(afterwards);
+    PlanContext now = new PlanContext(state, unchanged);
+    if (!RequiredStandbys.isManaged(now)) {
+      // If the commit turns managed replication on, a ready standby is in sync a moment later.
+      gaps = gaps.stream().filter(gap -> gap.code() != Finding.Code.NOT_IN_SYNC).toList();
+    }
     return new Preview(
         state.plan().name(),
         effect(state, after, next),
@@ -84,9 +91,10 @@ public final class Previews {
         actions,
         moving,
         untested(state.plan(), after.plan()),
-        FailoverReadiness.gaps(new PlanContext(state, unchanged)).isEmpty(),
+        FailoverReadiness.gaps(now).isEmpty(),
         gaps.isEmpty(),
-        gaps);
+        gaps,
+ReplicationStatus.of(now));
   }
 
   private static Trace untilFirstChanges(PlanState state, Facts facts) {

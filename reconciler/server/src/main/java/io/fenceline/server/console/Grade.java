@@ -9,9 +9,9 @@ import java.util.Set;
 
 /** How urgently a plan needs an operator, the most urgent first. A plan has the first that fits. */
 public enum Grade {
-  /** No site is known to be serving it. */
+  /** No site is known to be serving it, or its commits are blocked. */
   DOWN,
-  /** A site that does not own it is not known to be harmless, or its commits are blocked. */
+  /** A site that does not own it is not known to be harmless. */
   DEGRADED,
   /** It could not fail over now. */
   UNREADY,
@@ -26,6 +26,8 @@ public enum Grade {
     // PENDING is not DOWN: Fenceline has changed nothing yet, so the workload runs as it did.
     if (plan.state() != Phase.PENDING && NOT_KNOWN_TO_SERVE.contains(plan.serving().answer())) {
 
+      return DOWN;
+    } else if (plan.attention().stream().anyMatch(item -> item.code() == Code.COMMITS_BLOCKED)) {
       return DOWN;
     } else if (plan.fencingHealth() == PlanStatus.Health.DEGRADED) {
       return DEGRADED;

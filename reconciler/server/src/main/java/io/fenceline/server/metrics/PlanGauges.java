@@ -1,5 +1,6 @@
 package io.fenceline.server.metrics;
 
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.engine.api.DecommissionedNodes;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the plans' statuses into gauges, for {@link ClusterGauges}. A healthy plan has only two
+ * Turns the plans' statuses into gauges, for {@link ClusterGauges}. A healthy plan has only two or three
  * series, so that 10,000 plans can be scraped. Each problem adds a series while it lasts.
  */
 final class PlanGauges {
@@ -62,6 +63,7 @@ final class PlanGauges {
         .flag(status.canFailOver(), "plan", plan);
     decommissionedNodes.add(status);
     addFindings(status);
+    addReplication(plan, status.replication());
     addSelfFence(plan, status.selfFence());
     status.sites().forEach((name, site) -> addSite(plan, name, site));
   }
@@ -112,6 +114,21 @@ final class PlanGauges {
         .filter(finding -> finding.code() == Finding.Code.NODE_SILENT && finding.site() != null)
         .flatMap(finding -> Stream.ofNullable(status.sites().get(finding.site())))
         .forEach(site -> missedNodes.add(site.node()));
+  }
+
+  private void addReplication(String plan, ReplicationStatus replication) {
+    if (replication.describe().isEmpty()) {
+      return;
+    }
+    gauges
+        .family("lossless", "Whether a failover is known to lose no acknowledged write now")
+        .flag(replication.lossless(), "plan", plan, "mode", replication.mode());
+    Duration lag = replication.lagSeconds();
+    if (lag != null && !lag.isZero()) {
+      gauges
+          .family("replication_lag_seconds", "For at least how long every standby has been behind")
+          .seconds(lag, "plan", plan);
+    }
   }
 
   private void addSelfFence(String plan, PlanStatus.@Nullable SelfFenceStatus selfFence) {

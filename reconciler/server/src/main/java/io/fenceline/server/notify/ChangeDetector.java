@@ -2,6 +2,7 @@ package io.fenceline.server.notify;
 
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.core.status.Serving;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.PlanStatusPager;
@@ -45,6 +46,7 @@ final class ChangeDetector {
   private Debouncer source = new Debouncer(READINESS_DEBOUNCE);
   private Map<NodeName, Debouncer> nodes = Map.of();
   private Map<PlanName, Debouncer> plans = Map.of();
+  private Map<PlanName, Debouncer> commits = Map.of();
   private Duration plansDue = Duration.ZERO;
   private boolean leading;
 
@@ -79,6 +81,7 @@ final class ChangeDetector {
       source = new Debouncer(READINESS_DEBOUNCE);
       nodes = Map.of();
       plans = Map.of();
+      commits = Map.of();
     }
     leading = now.leads();
     if (leading) {
@@ -139,10 +142,14 @@ final class ChangeDetector {
       return;
     }
     Map<PlanName, Debouncer> seen = new HashMap<>();
+    Map<PlanName, Debouncer> seenCommits = new HashMap<>();
     statuses.forEach(
         plan -> {
           Debouncer ready = plans.getOrDefault(plan.plan(), new Debouncer(READINESS_DEBOUNCE));
           seen.put(plan.plan(), ready);
+          Debouncer flowing = commits.getOrDefault(plan.plan(), new Debouncer(CONNECTIVITY_DEBOUNCE));
+          seenCommits.put(plan.plan(), flowing);
+          checkCommits(plan, flowing, began);
           // A plan that is not ACTIVE can never fail over, and its history has reported why.
           if (plan.state() != Phase.ACTIVE) {
             ready.restartDelay();
@@ -151,8 +158,27 @@ final class ChangeDetector {
           }
         });
     plans = seen;
+    commits = seenCommits;
     Duration interval = loop.now().minus(began).multipliedBy(SCAN_INTERVAL_PER_SCAN_TIME);
     plansDue = began.plus(Collections.max(List.of(interval, MIN_PLAN_SCAN_INTERVAL)));
+  }
+
+  private void checkCommits(PlanStatus plan, Debouncer flowing, Duration now) {
+    Finding blocked =
+        plan.attention().stream()
+            .filter(finding -> finding.code() == Finding.Code.COMMITS_BLOCKED)
+            .findFirst()
+            .orElse(null);
+    if (blocked == null && plan.serving().answer() != Serving.Answer.YES) {
+      // A primary that is down has no blocked commits, but they have not resumed either.
+      flowing.restartDelay();
+    } else if (flowing.hasChanged(blocked == null, now)) {
+      Notification change =
+          blocked == null
+              ? Notification.of(Change.COMMITS_RESUMED, loop.wallClock(), "commits no longer wait")
+              : Notification.of(Change.COMMITS_BLOCKED, loop.wallClock(), blocked.text());
+      listener.accept(change.about(plan.plan(), plan.owner()));
+    }
   }
 
   private Notification readiness(PlanStatus plan) {

@@ -51,6 +51,8 @@ record Notification(
     SOURCE_CURRENT,
     CANNOT_FAIL_OVER,
     CAN_FAIL_OVER,
+    COMMITS_BLOCKED,
+    COMMITS_RESUMED,
     SELF_FENCING
   }
 

@@ -91,6 +91,30 @@ export function standby(site) {
   };
 }
 
+const RELAX_CHOICES = [[900, '15 minutes'], [3600, '1 hour'], [14_400, '4 hours'], [86_400, '24 hours']];
+
+/** It has no dry run, so `effect` says what it does. */
+const relax = {
+  role: 'admin',
+  title: (plan) => `Let ${plan} write without its standbys`,
+  verb: () => 'Relax',
+  choices: () => ({ seconds: 3600 }),
+  fields: (plan, { seconds }, choose) =>
+    group('For', RELAX_CHOICES.map(([length, text]) => option('radio', 'for', length === seconds, () => choose({ seconds: length }), text))),
+  effect: 'Commits stop waiting for a standby that is lost. Until one is in sync again, a failover could lose them.',
+  needsReason: () => true,
+  reasonLabel: 'Reason (required)',
+  call: ({ seconds }) => ['relax', { seconds }],
+};
+
+const endRelax = {
+  role: 'admin',
+  title: (plan) => `Make the commits of ${plan} wait again`,
+  verb: () => 'End the relax',
+  effect: 'If too few standbys are in sync, commits will be blocked.',
+  call: () => ['relax', { seconds: 0 }],
+};
+
 /**
  * The button for a remedy of one of this plan's findings: its label, and the action that it opens
  * with the remedy's choices made. Null if the remedy needs the command line or is for another plan.
@@ -109,6 +133,8 @@ export function forRemedy({ action, plan: name, site, attested }, plan) {
     case 'ATTEST': return plan.operation && offer('Attest…', attest(site, plan.operation));
     case 'STANDBY': return site && offer('Return to standby…', standby(site));
     case 'DISCARD_DIVERGED': return offer('Discard diverged writes…', standby(site), { discard: true });
+    case 'RELAX': return offer('Relax…', relax);
+    case 'END_RELAX': return offer('End the relax…', endRelax);
     default: return null;
   }
 }

@@ -1,5 +1,6 @@
 // Every change goes through this dialog. It shows a dry run, has the operator type the plan's name,
 // and then sends the same request, which the node refuses if the generation has changed since.
+// An action that has no dry run states its effect instead.
 
 import { planPath, post } from './api.js';
 import { el, patch } from './dom.js';
@@ -20,7 +21,7 @@ export function openDialog(action, page) {
   let failure = null;
 
   const ask = ([path, body], more) =>
-    post(`${planPath(name)}/${path}`, { ...body, ...more, expected_generation: trial.generation });
+    post(`${planPath(name)}/${path}`, { ...body, ...more, expected_generation: action.dryRun && trial.generation });
 
   async function tryOut() {
     const { generation, state, operation } = page.plan();
@@ -29,7 +30,9 @@ export function openDialog(action, page) {
     // The typed name confirms only the dry run on the screen, so a new dry run clears it.
     const confirmation = dialog.querySelector('#confirmation');
     if (confirmation) confirmation.value = '';
+    if (!action.dryRun) mine.result = { allowed: true };
     redraw();
+    if (!action.dryRun) return;
     await ask(action.dryRun(choices), { dry_run: true }).then(
       (result) => (mine.result = result),
       (error) => (mine.error = error),
@@ -44,7 +47,7 @@ export function openDialog(action, page) {
 
   function outdated() {
     const { generation, state, operation } = page.plan();
-    if (sending || failure || !trial.result) return null;
+    if (sending || failure || !trial.result || !action.dryRun) return null;
     if (generation !== trial.generation || state !== trial.state || operation?.id !== trial.operation) {
       return `The plan has changed since this dry run: it is ${state.toLowerCase()} at generation ${generation}.`;
     }
@@ -55,6 +58,7 @@ export function openDialog(action, page) {
   function obstacle() {
     if (sending) return 'Sending…';
     if (page.whyDisabled()) return page.whyDisabled();
+    if (failure && !action.dryRun) return 'Close this, and check the plan.';
     if (failure || trial.error || outdated()) return 'Repeat the dry run first.';
     if (!trial.result) return 'Waiting for the dry run.';
     if (!trial.result.allowed) return 'It would be refused.';
@@ -82,7 +86,7 @@ export function openDialog(action, page) {
     const field = (id, label, more) =>
       el('label', el('span', label), el('input', { id, type: 'text', autocomplete: 'off', oninput: redraw, ...more }));
     return el('div.confirm',
-      field('reason', action.needsReason?.(choices) ? 'Reason: who saw what (required)' : 'Reason, for the history', { maxlength: 500 }),
+      field('reason', action.needsReason?.(choices) ? action.reasonLabel ?? 'Reason: who saw what (required)' : 'Reason, for the history', { maxlength: 500 }),
       field('confirmation', ['Type ', el('b', name), ' to confirm'], { disabled: !trial.result?.allowed, spellcheck: 'false', autocapitalize: 'off' }));
   }
 
@@ -94,15 +98,15 @@ export function openDialog(action, page) {
       el('h2', { id: 'dialog-title', tabindex: -1, autofocus: true }, action.title(name)),
       el('div.body',
         action.fields && el('fieldset.choices', { disabled: sending }, action.fields(page.plan(), choices, choose)),
-        el('section', { 'aria-label': 'Dry run', 'aria-live': 'polite', tabindex: 0 },
+        el('section', { 'aria-label': action.dryRun ? 'Dry run' : 'Effect', 'aria-live': 'polite', tabindex: 0 },
           caution && callout('warn', 'Be sure that the site is down.', el('p', caution)),
-          forecast(trial))),
+          action.dryRun ? forecast(trial) : callout('warn', action.effect))),
       el('footer',
         el('div', { role: 'alert' }, outdated() && callout('warn', outdated()), failure && failed(failure)),
         action.call && confirmation(),
         el('div.buttons',
           el('span.muted', { id: 'obstacle' }, action.call ? stop : 'A dry run changes nothing.'),
-          el('button', { type: 'button', disabled: sending, onclick: tryOut }, 'Repeat dry run'),
+          action.dryRun && el('button', { type: 'button', disabled: sending, onclick: tryOut }, 'Repeat dry run'),
           el('button', { type: 'button', onclick: () => dialog.close() }, action.call && !sending && !failure ? 'Cancel' : 'Close'),
           action.call && el('button.danger', { 'aria-disabled': String(stop !== null), 'aria-describedby': 'obstacle' }, action.verb(choices))))));
   }

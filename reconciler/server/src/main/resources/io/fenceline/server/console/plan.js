@@ -57,7 +57,8 @@ export function planPage(app, name) {
 
   function remedyButton(remedy) {
     const offer = forRemedy(remedy, status.value);
-    return offer && button('button', offer.label, offer.action);
+    const mayUse = offer && (!offer.action.role || offer.action.role === app.user.role);
+    return mayUse && button('button', offer.label, offer.action);
   }
 
   function view() {
@@ -93,6 +94,7 @@ export function planPage(app, name) {
 
 /** Whether a reason for not being able to fail over would only repeat a finding that is shown. */
 function explains(shown, gap) {
+  if (shown.code === 'NONE_IN_SYNC' && gap.code === 'NOT_IN_SYNC') return true;
   if (shown.site !== gap.site) return false;
   if (shown.code === 'SITE_DOWN' && FOLLOW_FROM_SITE_DOWN.includes(gap.code)) return true;
   return shown.code === gap.code && (shown.message === gap.message || LISTED_TWICE.includes(gap.code));
@@ -107,7 +109,8 @@ function headline(plan) {
   }
   if (plan.restart && plan.fencing_health !== 'DEGRADED') return ['busy', `${summary}. A restart by ${plan.restart.who} is under way.`];
   const ability = plan.can_fail_over ? 'Ready to fail over.' : 'It cannot fail over now.';
-  if (answer === 'NO' || answer === 'UNKNOWN') return ['bad', `${summary}. ${ability}`];
+  const blocked = plan.attention.some(({ code }) => code === 'COMMITS_BLOCKED');
+  if (answer === 'NO' || answer === 'UNKNOWN' || blocked) return ['bad', `${summary}. ${ability}`];
   if (plan.fencing_health === 'DEGRADED') return ['warn', `${summary}. Fencing is degraded. ${ability}`];
   if (!plan.can_fail_over) return ['unready', `${summary}. ${ability}`];
   return [answer === 'YES' ? 'good' : 'info', `${summary}. ${ability}`];
@@ -135,6 +138,17 @@ function restartProgress({ site, step, done, waiting, switch_to: switchTo }) {
     waiting.map((name) => el('li', badge('plain', name))));
 }
 
+/** A manual plan whose standbys report no lag is not known to replicate. */
+function replication({ mode, lossless, in_sync: inSync, lag_bytes: lag }) {
+  if (mode === 'manual' && !lossless && lag === null) return false;
+  return [
+    el('span.tag', `Replication: ${mode}`),
+    lossless
+      ? badge('good', `A failover would lose nothing${inSync.length > 0 ? ` (in sync: ${inSync.join(', ')})` : ''}`)
+      : badge(mode === 'manual' ? 'info' : 'warn', 'A failover could lose the latest writes'),
+  ];
+}
+
 function marks(plan) {
   const pause = plan.pause_remaining_seconds;
   return el('p.chips',
@@ -144,6 +158,7 @@ function marks(plan) {
       el('a.tag', { href: overviewLink({ search: `${key}=${value}` }) }, `${key}=${value}`)),
     plan.enforcement !== 'enforce' && badge('info', `${capital(plan.enforcement)} only`),
     plan.paused && badge('info', pause === null ? 'Paused' : `Paused for ${duration(pause)} more`),
+    plan.state !== 'RETIRED' && replication(plan.replication),
     plan.held && badge('info', 'A change is held'),
     plan.orphaned && badge('warn', 'Deleted from Git'),
     plan.self_fence && (plan.self_fence.armed ? badge('good', 'Self-fence armed') : badge('info', 'Self-fence not armed')));

@@ -12,12 +12,13 @@ const TONES = {
   COMPLETED: 'good', GRANTED: 'good', DEBT_CLEARED: 'good', FENCED: 'info', SHIELD_RAISED: 'info', REVOKED: 'info',
   FAILED: 'bad', BLOCKED: 'bad', PROMOTION_STUCK: 'bad', FROZEN: 'bad', STOPPED: 'bad', SELF_FENCED: 'bad',
   ATTESTED: 'warn', DATA_LOSS_ACCEPTED: 'warn', DEBT_RECORDED: 'warn', DRIFT: 'warn', MISWIRED: 'warn',
-  LATE_CALL: 'warn', MOVE_REFUSED: 'warn', DECOMMISSIONED: 'info',
+  LATE_CALL: 'warn', MOVE_REFUSED: 'warn', DECOMMISSIONED: 'info', IN_SYNC: 'good', OUT_OF_SYNC: 'warn', RELAXED: 'warn',
 };
 const SHAPES = { FENCED: 'locked', SHIELD_RAISED: 'shield', SHIELD_LOWERED: 'noShield', GRANTED: 'key', REVOKED: 'unready' };
 const RISKS = {
   SAME_OWNER: 'none: the same owner',
   CAUGHT_UP: 'none: it caught up',
+  IN_SYNC: 'none: it was in sync',
   DRAINED: 'none: it reported no lag',
   SHARED_STORAGE: 'none: the storage is shared',
   UNCONFIRMED: 'unconfirmed',
