@@ -25,7 +25,7 @@ export const icon = (shape) => drawing('icon', '0 0 16 16', SHAPES[shape]);
 export const badge = (tone, text, shape = tone) => el(`span.badge.${tone}`, icon(shape), text);
 
 export const GRADES = {
-  DOWN: { tone: 'bad', name: 'Down or unknown', meaning: 'no site is known to be serving' },
+  DOWN: { tone: 'bad', name: 'Down or unknown', meaning: 'no site is known to be serving, or commits are blocked' },
   DEGRADED: { tone: 'warn', name: 'Fencing degraded', meaning: 'another site may be able to write' },
   UNREADY: { tone: 'unready', name: 'Cannot fail over', meaning: 'a failover would not work now' },
   NOTICE: { tone: 'info', name: 'Notice', meaning: 'can fail over, but has a notice' },

@@ -72,6 +72,7 @@ class CommandRoutesTest extends ApiFixture {
         arguments("/resume", "\uFEFF{}\r\n", TokenRole.OPERATOR, new Command.Resume()),
         arguments(
             "/approve", "{'commit':'0123abc'}", TokenRole.ADMIN, new Command.Approve("0123abc")),
+        arguments("/relax", "{'seconds':60,'reason':'dc2 is down'}", TokenRole.ADMIN, new Command.Relax(Duration.ofMinutes(1), false)),
         arguments("/recover", "{'owner':'dc1'}", TokenRole.ADMIN, Command.Recover.to(DC1)),
         arguments(
             "/recover",
@@ -162,6 +163,8 @@ class CommandRoutesTest extends ApiFixture {
           /failover           | {"to":"dc2","attest":{"sites":[1]}}          | 422 | attest.sites[0]
           /failover?dry_run=1 | {"to":"dc2"}                                 | 400 | dry_run
           /abort              | {"reason":"two\\nlines"}                     | 422 | reason
+          /relax              | {"seconds":60}                               | 422 | reason
+          /relax              | {"seconds":86401,"reason":"x"}               | 422 | seconds
           /pause              | {"seconds":-1}                               | 422 | seconds
           /pause              | {"seconds":1e400}                            | 422 | seconds
           /approve            | {"commit":""}                                | 422 | commit

@@ -83,6 +83,16 @@ class ChangeDetectorTest {
   }
 
   @Test
+  void blockedCommitsAreReportedOnceUnlessTheyAreBrief() {
+    Finding blocked = atStandby(Finding.Code.COMMITS_BLOCKED, "commits wait");
+    seen.plans = List.of(plan("erp", Phase.ACTIVE, blocked));
+    assertThat(after(4)).isEmpty();
+    assertThat(after(600)).containsOnlyOnce("COMMITS_BLOCKED");
+    seen.plans = List.of(plan("erp", Phase.STOPPED));
+    assertThat(after(600)).doesNotContain("COMMITS_RESUMED");
+  }
+
+  @Test
   void theManualListsEveryEvent() throws IOException {
     String manual =
         Files.readString(

@@ -82,6 +82,8 @@ class OpenApiAnswersTest {
       api.call(422, "POST" + PLAN + "/failover", body);
     }
     api.call(422, "POST" + PLAN + "/pause", "{'seconds':0}");
+    api.call(409, "POST" + PLAN + "/relax", "{'seconds':60,'reason':'it is manual'}");
+    api.call(422, "POST" + PLAN + "/relax", "{'seconds':86401,'reason':'too long'}");
   }
 
   private void tend() throws IOException {

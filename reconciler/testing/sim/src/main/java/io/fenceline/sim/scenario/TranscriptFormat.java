@@ -1,5 +1,6 @@
 package io.fenceline.sim.scenario;
 
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.UnexplainedGap;
@@ -67,6 +68,10 @@ public final class TranscriptFormat {
                         + flag(site.durable(), "durable")
                         + flag(site.owesFence(), "owes a fence")
                         + flag(site.standbyReady(), "ready")));
+    ReplicationStatus replication = status.replication();
+    if (replication.lossless() || !replication.mode().equals("manual")) {
+      lines.add("  " + replication.mode() + ": " + replication.describe().orElseThrow());
+    }
     add(lines, "  attention", UnexplainedGap.omitFrom(status.attention()));
     status.cannotFailOver().stream()
         .filter(gap -> !status.attention().contains(gap))
