@@ -264,7 +264,8 @@ public final class AuditReportView {
   private void step(String bullet, Entry entry) {
     String why =
         switch (entry.event()) {
-          case ATTESTED, DECOMMISSIONED, DATA_LOSS_ACCEPTED, RELAXED -> ". Why: " + reason(entry.why());
+          case ATTESTED, DECOMMISSIONED, DATA_LOSS_ACCEPTED, RELAXED ->
+              ". Why: " + reason(entry.why());
           default -> "";
         };
     screen.line(bullet + moment(entry.at()) + ": " + text(entry.message()) + why);

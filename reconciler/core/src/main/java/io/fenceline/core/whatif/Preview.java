@@ -1,7 +1,6 @@
 package io.fenceline.core.whatif;
 
 import io.fenceline.core.replication.ReplicationStatus;
-import java.util.Objects;
 import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.Finding;
@@ -11,6 +10,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.PlanState;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,6 +81,6 @@ public record Preview(
         false,
         false,
         List.of(why),
-ReplicationStatus.UNKNOWN);
+        ReplicationStatus.UNKNOWN);
   }
 }

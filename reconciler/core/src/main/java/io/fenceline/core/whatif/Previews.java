@@ -1,12 +1,11 @@
 package io.fenceline.core.whatif;
 
-import io.fenceline.core.replication.ReplicationStatus;
-import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.core.decider.Decision;
 import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.planchange.PlanDiff;
+import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.FailoverReadiness;
 import io.fenceline.core.whatif.Preview.Effect;
 import io.fenceline.core.whatif.Preview.MoveOutcome;
@@ -14,6 +13,7 @@ import io.fenceline.core.whatif.Preview.MovePreview;
 import io.fenceline.core.whatif.WhatIf.Trace;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.DryRun;
@@ -94,7 +94,7 @@ public final class Previews {
         FailoverReadiness.gaps(now).isEmpty(),
         gaps.isEmpty(),
         gaps,
-ReplicationStatus.of(now));
+        ReplicationStatus.of(now));
   }
 
   private static Trace untilFirstChanges(PlanState state, Facts facts) {

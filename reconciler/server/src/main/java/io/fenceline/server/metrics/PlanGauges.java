@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the plans' statuses into gauges, for {@link ClusterGauges}. A healthy plan has only two or three
- * series, so that 10,000 plans can be scraped. Each problem adds a series while it lasts.
+ * Turns the plans' statuses into gauges, for {@link ClusterGauges}. A healthy plan has only two or
+ * three series, so that 10,000 plans can be scraped. Each problem adds a series while it lasts.
  */
 final class PlanGauges {
   private final GaugeSet gauges = new GaugeSet();

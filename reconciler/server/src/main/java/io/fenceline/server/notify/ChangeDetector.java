@@ -2,8 +2,8 @@ package io.fenceline.server.notify;
 
 import static java.util.stream.Collectors.joining;
 
-import io.fenceline.core.status.Serving;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.Serving;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.PlanStatusPager;
 import io.fenceline.engine.port.Scheduler;
@@ -147,7 +147,8 @@ final class ChangeDetector {
         plan -> {
           Debouncer ready = plans.getOrDefault(plan.plan(), new Debouncer(READINESS_DEBOUNCE));
           seen.put(plan.plan(), ready);
-          Debouncer flowing = commits.getOrDefault(plan.plan(), new Debouncer(CONNECTIVITY_DEBOUNCE));
+          Debouncer flowing =
+              commits.getOrDefault(plan.plan(), new Debouncer(CONNECTIVITY_DEBOUNCE));
           seenCommits.put(plan.plan(), flowing);
           checkCommits(plan, flowing, began);
           // A plan that is not ACTIVE can never fail over, and its history has reported why.

@@ -21,7 +21,8 @@ record EventBatch(String id, NodeName node, long dropped, List<Notification> eve
 
   private static final int MAX_SLACK_LINES = 10;
   private static final int MAX_SLACK_LINE_LENGTH = 300;
-  private static final Set<String> WITH_AUTHOR = Set.of("STARTED", "ATTESTED", "DECOMMISSIONED", "RELAXED");
+  private static final Set<String> WITH_AUTHOR =
+      Set.of("STARTED", "ATTESTED", "DECOMMISSIONED", "RELAXED");
 
   /**
    * The batch as one Slack message: a line for each of the first events, and counts of the rest.

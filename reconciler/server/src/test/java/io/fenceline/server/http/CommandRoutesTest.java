@@ -72,7 +72,11 @@ class CommandRoutesTest extends ApiFixture {
         arguments("/resume", "\uFEFF{}\r\n", TokenRole.OPERATOR, new Command.Resume()),
         arguments(
             "/approve", "{'commit':'0123abc'}", TokenRole.ADMIN, new Command.Approve("0123abc")),
-        arguments("/relax", "{'seconds':60,'reason':'dc2 is down'}", TokenRole.ADMIN, new Command.Relax(Duration.ofMinutes(1), false)),
+        arguments(
+            "/relax",
+            "{'seconds':60,'reason':'dc2 is down'}",
+            TokenRole.ADMIN,
+            new Command.Relax(Duration.ofMinutes(1), false)),
         arguments("/recover", "{'owner':'dc1'}", TokenRole.ADMIN, Command.Recover.to(DC1)),
         arguments(
             "/recover",

@@ -33,7 +33,24 @@ class RelaxGuardTest {
       Devices.Task.of(
           ERP,
           DC1,
-          new Target(new TargetName("db"), Target.Role.FENCE, "test", new Settings(Map.of()), Layer.WORKLOAD, 1, true, Place.SITE, Place.SITE, Duration.ofSeconds(20), "db", Set.of(), Set.of(), Map.of(), null, null, null),
+          new Target(
+              new TargetName("db"),
+              Target.Role.FENCE,
+              "test",
+              new Settings(Map.of()),
+              Layer.WORKLOAD,
+              1,
+              true,
+              Place.SITE,
+              Place.SITE,
+              Duration.ofSeconds(20),
+              "db",
+              Set.of(),
+              Set.of(),
+              Map.of(),
+              null,
+              null,
+              null),
           Action.APPLY_REQUIRED,
           new Generation(1));
   private static final CallResult DONE = CallResult.of(Tick.ZERO, Outcome.done(""), null);
@@ -43,7 +60,8 @@ class RelaxGuardTest {
   @Test
   void theNodeMayNotApplyWhileTheCommandRunsOrItsTimeDoes() throws IOException {
     RelaxRecords records = new RelaxRecords(directory);
-    try (RelaxGuard guard = new RelaxGuard(task -> CompletableFuture.completedFuture(DONE), directory)) {
+    try (RelaxGuard guard =
+        new RelaxGuard(task -> CompletableFuture.completedFuture(DONE), directory)) {
       assertThat(guard.perform(APPLY).join()).isEqualTo(DONE);
       try (RelaxRecords.Lock lock = records.tryLock(ERP)) {
         assertThat(lock).isNotNull();

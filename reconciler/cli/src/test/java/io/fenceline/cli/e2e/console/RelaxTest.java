@@ -3,6 +3,7 @@ package io.fenceline.cli.e2e.console;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.microsoft.playwright.Page;
 import io.fenceline.cli.command.CommandRun;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.server.auth.TokenRole;
@@ -13,7 +14,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import com.microsoft.playwright.Page;
 import org.junit.jupiter.api.Test;
 
 /** {@code fenceline relax} on real PostgreSQL servers, judged by whether a commit returns. */
@@ -37,7 +37,8 @@ class RelaxTest extends ConsoleFixture {
   void anAdminReleasesTheCommitsOfAStrictPlan() throws Exception {
     try (PostgresPair pair = PostgresPair.start()) {
       startInSync(pair, "strict");
-      assertThat(cluster.metrics(node)).contains("fenceline_lossless{mode=\"strict\",plan=\"erp\"} 1");
+      assertThat(cluster.metrics(node))
+          .contains("fenceline_lossless{mode=\"strict\",plan=\"erp\"} 1");
       pair.dc2().stop("fast");
       CompletableFuture<String> commit = waitingCommit(pair.dc1(), "first");
       cluster.awaitOutput("status erp", "COMMITS ARE BLOCKED", "DEGRADED", "fenceline relax erp");
@@ -100,7 +101,8 @@ class RelaxTest extends ConsoleFixture {
   }
 
   private void startInSync(PostgresPair pair, String mode) throws Exception {
-    cluster.commit(PLAN.formatted(pair.dc1().settingsYaml(), pair.dc2().settingsYaml(), mode), false);
+    cluster.commit(
+        PLAN.formatted(pair.dc1().settingsYaml(), pair.dc2().settingsYaml(), mode), false);
     start();
     cluster.awaitOutput("status erp", "replication " + mode + ": " + IN_SYNC);
   }
@@ -109,7 +111,8 @@ class RelaxTest extends ConsoleFixture {
     String sql = "create table " + table + " ()";
     CompletableFuture<String> commit =
         CompletableFuture.supplyAsync(
-            () -> primary.query("set synchronous_commit = on; " + sql), task -> new Thread(task).start());
+            () -> primary.query("set synchronous_commit = on; " + sql),
+            task -> new Thread(task).start());
     primary.awaitAnswer(
         "select count(*) from pg_stat_activity where wait_event = 'SyncRep' and query like '%"
             + sql
