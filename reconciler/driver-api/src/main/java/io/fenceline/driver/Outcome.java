@@ -19,8 +19,8 @@ public record Outcome(Kind kind, String detail, @Nullable Progress progress) {
     /** Following the owner would discard writes, and nobody has agreed to that. */
     DIVERGED,
     /**
-     * From {@link Standby#standbyInSteps} and {@link Switchover} only: the work goes on, and needs
-     * another call.
+     * From {@link Standby#standbyInSteps}, {@link Switchover} and {@link SynchronousCommit} only:
+     * the work goes on, and needs another call.
      */
     IN_PROGRESS
   }

@@ -11,5 +11,8 @@ import org.jspecify.annotations.Nullable;
  *     return is left out
  * @param required the sites that must all confirm each commit of the owner. It may be empty. It is
  *     null if the operator sets synchronous replication, and Fenceline does not
+ * @param strict whether a site that is promoted must wait for standbys from its first commit on. A
+ *     standby may prepare for that
  */
-public record ReplicationGroup(List<Upstream> peers, @Nullable Set<String> required) {}
+public record ReplicationGroup(
+    List<Upstream> peers, @Nullable Set<String> required, boolean strict) {}

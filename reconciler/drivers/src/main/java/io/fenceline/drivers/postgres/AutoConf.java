@@ -14,7 +14,7 @@ final class AutoConf {
   private AutoConf() {}
 
   static boolean has(DataDirectory directory, String line) {
-    return read(directory).lines().anyMatch(line::equals);
+    return lines(directory).contains(line);
   }
 
   static void append(DataDirectory directory, List<String> lines) {
@@ -35,20 +35,22 @@ final class AutoConf {
 
   /** Takes some lines out, and puts others at the end. */
   static void replace(DataDirectory directory, Predicate<String> without, List<String> last) {
-    String before = read(directory);
-    if (last.isEmpty() && before.lines().noneMatch(without)) {
-      return;
-    }
-    String after =
-        Stream.concat(before.lines().filter(without.negate()), last.stream())
-            .map(line -> line + "\n")
-            .collect(joining());
-    if (!after.equals(before)) {
-      directory.write(ReplicationLink.AUTO_CONF, after);
-    }
+    write(
+        directory,
+        Stream.concat(lines(directory).stream().filter(without.negate()), last.stream()).toList());
   }
 
-  private static String read(DataDirectory directory) {
-    return directory.read(ReplicationLink.AUTO_CONF).orElse("");
+  static List<String> lines(DataDirectory directory) {
+    return directory.read(ReplicationLink.AUTO_CONF).orElse("").lines().toList();
+  }
+
+  /** Returns whether the file had other lines. */
+  static boolean write(DataDirectory directory, List<String> lines) {
+    boolean differs = !lines.equals(lines(directory));
+    if (differs) {
+      directory.write(
+          ReplicationLink.AUTO_CONF, lines.stream().map(line -> line + "\n").collect(joining()));
+    }
+    return differs;
   }
 }

@@ -68,10 +68,11 @@ final class ComparedSettings {
     values.put("PostgreSQL's version", settings.now("server_version").split(" ", -1)[0]);
     values.put("TimeZone", settings.now("TimeZone").replace("Etc/", ""));
     values.put("archiving", archiving(settings));
-    // Each site names the others.
-    values.put(
-        "synchronous_standby_names",
-        settings.now("synchronous_standby_names").isEmpty() ? "empty" : "set");
+    // Each site names the others. Fenceline's own setting follows the owner.
+    if (ConfigFiles.read(instance).value(CommitSetting.MARKER).isEmpty()) {
+      values.put(
+          CommitSetting.NAMES, settings.now(CommitSetting.NAMES).isEmpty() ? "empty" : "set");
+    }
     String libraries =
         ConfiguredSettings.items(settings.now("shared_preload_libraries")).stream()
             .map(library -> library.replaceAll("^.*/|\\.so$", ""))

@@ -96,7 +96,12 @@ record Conninfo(Map<String, String> values) {
 
   @Override
   public String toString() {
-    return without("password", "sslpassword").values.entrySet().stream()
+    return without("sslpassword").toSetting();
+  }
+
+  /** For primary_conninfo. A password file can hold the password, but not that of a TLS key. */
+  String toSetting() {
+    return without("password").values.entrySet().stream()
         .map(pair -> pair.getKey() + "=" + quote(pair.getValue()))
         .collect(joining(" "));
   }

@@ -42,6 +42,7 @@ record CopiedConfiguration(PostgresInstance instance, DataDirectory copy, Path o
         files.remove(copy.path().resolve(name));
       }
     }
+    CommitSetting.write(copy, null);
     Map<String, String> removed = new TreeMap<>();
     for (PostgresqlConf file : configurationFiles()) {
       file.write(

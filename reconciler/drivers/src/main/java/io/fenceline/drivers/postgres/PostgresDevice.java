@@ -1,6 +1,7 @@
 package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.CommitState;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Inspection;
 import io.fenceline.driver.Outcome;
@@ -16,6 +17,7 @@ import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
 import io.fenceline.driver.SwitchoverCheck;
+import io.fenceline.driver.SynchronousCommit;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
@@ -39,6 +41,7 @@ final class PostgresDevice
         StandbyStart,
         ReadinessSource,
         ReplicationUpkeep,
+        SynchronousCommit,
         Switchover,
         Restartable {
   private final ReentrantLock changeLock = new ReentrantLock(true);
@@ -56,6 +59,7 @@ final class PostgresDevice
   private final PostgresSwitchover switchover;
   private final ServerRestart restart;
   private final SlotUpkeep slots;
+  private final SynchronousCommits commits;
 
   /**
    * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
@@ -68,6 +72,7 @@ final class PostgresDevice
     this.instance = instance;
     this.restart = new ServerRestart(instance, gate);
     this.slots = new SlotUpkeep(instance, changeLock);
+    this.commits = new SynchronousCommits(instance, gate, changeLock);
     this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
     this.switchover = new PostgresSwitchover(instance, role, SwitchoverPreparation.STALL_LIMIT);
@@ -160,7 +165,7 @@ final class PostgresDevice
   private Outcome promote(Call call) {
     gate.requireNoLaterFence(call);
     slots.beforePromotion(call);
-    return Outcome.done(role.makePrimary(call));
+    return Outcome.done(role.makePrimary(call, () -> commits.beforePromotion(call)));
   }
 
   @Override
@@ -287,7 +292,20 @@ final class PostgresDevice
 
   @Override
   public Outcome maintainReplication(Call call) {
-    return DeviceErrors.catchAsOutcome(() -> slots.maintain(call));
+    // On a full disk the first part fails, and slots must still be dropped.
+    Outcome named = DeviceErrors.catchAsOutcome(() -> commits.maintain(call));
+    Outcome kept = DeviceErrors.catchAsOutcome(() -> slots.maintain(call));
+    return named.kind() == Outcome.Kind.DONE ? kept : named;
+  }
+
+  @Override
+  public CommitState readCommits(Call call) {
+    return commits.read(call);
+  }
+
+  @Override
+  public Outcome applyRequired(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> commits.apply(call));
   }
 
   @Override

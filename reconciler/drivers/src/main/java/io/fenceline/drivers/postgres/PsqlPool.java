@@ -64,7 +64,10 @@ final class PsqlPool implements AutoCloseable {
           refusals.remove(psql.server());
           return answer.text();
         }
-        boolean notConnected = answer.exit() != Psql.EXIT_STATEMENT_FAILED;
+        // After a crash of the server, psql may give the exit status of a failed statement.
+        boolean notConnected =
+            answer.exit() != Psql.EXIT_STATEMENT_FAILED
+                || answer.text().contains("server closed the connection");
         if (reused.isEmpty() || !notConnected) {
           DeviceException error = psql.error(answer.exit(), answer.text());
           if (notConnected && error instanceof ConfigurationException) {

@@ -91,7 +91,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
                     user.equals(superuser) && existing.get("password").isEmpty()
                         ? instance.server().password()
                         : Optional.empty());
-    link = link.with("user", user).with("password", password);
+    link = StandbyName.applyTo(link.with("user", user).with("password", password), call);
     return new ReplicationLink(
         link, !link.equals(existing.with("user", existing.get("user").orElse(superuser))));
   }
@@ -188,7 +188,7 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
           AUTO_CONF,
           linesExcept(text, "(?i)\\s*primary_conninfo\\b.*")
               + "primary_conninfo = '"
-              + asSaved(directory).toString().replaceAll("['\\\\]", "$0$0")
+              + asSaved(directory).toSetting().replaceAll("['\\\\]", "$0$0")
               + "'\n");
     } else {
       AutoConf.remove(directory, List.of(SUSPENDED));

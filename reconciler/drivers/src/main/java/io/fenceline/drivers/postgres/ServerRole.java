@@ -202,13 +202,18 @@ final class ServerRole {
     return new StandbyStarter(instance).start(deadline);
   }
 
-  /** Leaves the server running as a primary. */
-  String makePrimary(Call call) {
+  /**
+   * Leaves the server running as a primary.
+   *
+   * @param configure runs once the server has its permit, and before it can take a write
+   */
+  String makePrimary(Call call, Runnable configure) {
     Deadline deadline = call.deadline();
     gate.requireNoLaterFence(call);
     instance.requireNoRewriteInProgress();
     instance.requireProcessVisible(deadline);
     String remark = gate.installForPromotion(deadline);
+    configure.run();
     return new ServerPromotion(instance, deadline).run() + remark;
   }
 

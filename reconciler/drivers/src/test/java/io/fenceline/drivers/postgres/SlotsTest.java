@@ -297,7 +297,7 @@ class SlotsTest {
         call().deadline(),
         site.equals(owner) ? null : upstream(owner),
         null,
-        new ReplicationGroup(peers, null));
+        new ReplicationGroup(peers, null, false));
   }
 
   private Upstream upstream(String site) {

@@ -15,6 +15,7 @@ import io.fenceline.kernel.RoutineCheck;
 import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -145,9 +146,8 @@ public final class TaskFactory {
             .toList(),
         required == null
             ? null
-            : required.stream()
-                .map(SiteName::value)
-                .collect(Collectors.toCollection(TreeSet::new)));
+            : required.stream().map(SiteName::value).collect(Collectors.toCollection(TreeSet::new)),
+        required != null && state.plan().replication().mode() == ReplicationPolicy.Mode.STRICT);
   }
 
   private static @Nullable String policyToRestore(PlanState state, DeviceCall call) {

@@ -170,7 +170,7 @@ public final class LocalRelax {
                         workload,
                         Action.APPLY_REQUIRED,
                         known.seen().generation())
-                    .withGroup(new ReplicationGroup(List.of(), Set.of())))
+                    .withGroup(new ReplicationGroup(List.of(), Set.of(), false)))
         .toList();
   }
 
