@@ -28,7 +28,9 @@ public record WorkloadProblem(Kind kind, String cause, String fix) {
     /** It keeps much log for a consumer that is not reading it. */
     LOG_RETAINED,
     /** It runs outside the service that is meant to run it. */
-    OUTSIDE_SERVICE
+    OUTSIDE_SERVICE,
+    /** Some of its clients are set up to commit without waiting for a standby. */
+    COMMITS_UNPROTECTED
   }
 
   /** The cause and the fix as one line. */

@@ -25,6 +25,13 @@ final class PostgresInspection {
       where held > greatest(pg_size_bytes(current_setting('max_wal_size')), pg_size_bytes(current_setting('wal_keep_size')))
       order by held desc limit 3""";
 
+  private static final String OPTING_OUT =
+      """
+      select string_agg(concat_ws(' in ', 'role ' || r.rolname, 'database ' || d.datname), ', ' order by r.rolname, d.datname)
+      from pg_db_role_setting s left join pg_roles r on r.oid = s.setrole left join pg_database d on d.oid = s.setdatabase
+      where current_setting('synchronous_standby_names') <> '' and not pg_is_in_recovery()
+        and exists (select from unnest(s.setconfig) c where c ~* '^synchronous_commit=(off|false|no|0|local|remote_write)$')""";
+
   private PostgresInspection() {}
 
   static Inspection ofServer(PostgresInstance instance, Call call) {
@@ -60,6 +67,7 @@ final class PostgresInspection {
     ArchiveState.read(instance.server(), deadline).problem().ifPresent(problems::add);
     problems.addAll(slots(instance.server(), deadline));
     hintBits(settings, call).ifPresent(problems::add);
+    unprotectedCommits(instance.server(), deadline).ifPresent(problems::add);
     return new Inspection(problems, ComparedSettings.read(instance, settings, deadline));
   }
 
@@ -86,6 +94,19 @@ final class PostgresInspection {
                 CANNOT_REWIND,
                 "pg_rewind needs wal_log_hints or data checksums, and both are off",
                 "set wal_log_hints = on, and run: " + restartCommand(call)));
+  }
+
+  private static Optional<WorkloadProblem> unprotectedCommits(
+      LocalServer server, Deadline deadline) {
+    return Optional.of(server.value(OPTING_OUT, deadline))
+        .filter(who -> !who.isEmpty())
+        .map(
+            who ->
+                new WorkloadProblem(
+                    WorkloadProblem.Kind.COMMITS_UNPROTECTED,
+                    "a failover can lose commits that do not wait for a standby's disk, and synchronous_commit is lowered for "
+                        + who,
+                    "unless that is intended: ALTER ROLE or ALTER DATABASE ... RESET synchronous_commit"));
   }
 
   private static List<WorkloadProblem> slots(LocalServer server, Deadline deadline) {

@@ -120,6 +120,9 @@ class SynchronousCommitsTest {
     assertThat(read().waitsFor()).isEmpty();
     assertThat(apply(DC2).detail()).contains("synchronous_commit is remote_write", "set it to on");
     set(dc1, "synchronous_commit", "on");
+    dc1.query("create role loader; alter role loader set synchronous_commit = off");
+    assertThat(first.inspect(callAt("dc1", DC2)).problems())
+        .anyMatch(problem -> problem.cause().endsWith("lowered for role loader"));
 
     try (PostgresServer copy = dc1.newStandby(ServerLocation.loopback())) {
       set(copy, "primary_conninfo", dc2.query("show primary_conninfo"));

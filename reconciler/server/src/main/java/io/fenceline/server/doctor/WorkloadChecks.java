@@ -103,7 +103,8 @@ final class WorkloadChecks {
               CANNOT_REWIND,
               ARCHIVE_BEHIND,
               LOG_RETAINED,
-              OUTSIDE_SERVICE ->
+              OUTSIDE_SERVICE,
+              COMMITS_UNPROTECTED ->
               false;
         };
     Code code = Code.valueOf(problem.kind().name());

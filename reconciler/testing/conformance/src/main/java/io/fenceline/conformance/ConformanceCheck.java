@@ -13,6 +13,7 @@ enum ConformanceCheck {
   A_GATE_IS_INSTALLED_AND_REMOVED_WITHOUT_DISRUPTION,
   A_PERMIT_DOES_NOT_UNDO_A_FENCE,
   A_RESTART_KEEPS_THE_ROLE,
+  COMMITS_WAIT_FOR_THE_REQUIRED_SITES,
   THE_RESTORE_POLICY_IS_PUT_BACK,
   A_FALSE_SUCCESS_IS_CAUGHT,
   AN_ECHOED_SECRET_IS_NOT_REPEATED,
@@ -37,6 +38,7 @@ enum ConformanceCheck {
           A_PERMIT_DOES_NOT_UNDO_A_FENCE ->
           subject.can(Ability.START_GATE);
       case A_RESTART_KEEPS_THE_ROLE -> subject.can(Ability.RESTART);
+      case COMMITS_WAIT_FOR_THE_REQUIRED_SITES -> subject.can(Ability.SYNCHRONOUS_COMMIT);
       case THE_RESTORE_POLICY_IS_PUT_BACK -> subject.can(Ability.POWER_RESTORE);
       case A_FALSE_SUCCESS_IS_CAUGHT -> subject.changes() && subject.canHave(Fault.LYING);
       case AN_ECHOED_SECRET_IS_NOT_REPEATED ->
@@ -64,6 +66,8 @@ enum ConformanceCheck {
         case THE_RESTORE_POLICY_IS_PUT_BACK ->
             PowerRestoreChecks.putsThePolicyBack(subject, session);
         case A_RESTART_KEEPS_THE_ROLE -> new RestartChecks(subject, session).keepsTheRole();
+        case COMMITS_WAIT_FOR_THE_REQUIRED_SITES ->
+            new SynchronousCommitChecks(subject, session).commitsWaitUntilAFence();
         case A_FALSE_SUCCESS_IS_CAUGHT -> behaviour.detectsAFalseSuccess();
         case AN_ECHOED_SECRET_IS_NOT_REPEATED -> behaviour.hidesAnEchoedSecret();
         case NOTHING_PILES_UP -> behaviour.leaksNoThreads();

@@ -19,12 +19,14 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
+import io.fenceline.driver.SynchronousCommit;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -44,6 +46,8 @@ final class DeclarationChecks {
           Map.entry(Ability.FENCE, Fence.class),
           Map.entry(Ability.STANDBY, Standby.class),
           Map.entry(Ability.RESTART, Restartable.class),
+          Map.entry(Ability.SYNCHRONOUS_COMMIT, SynchronousCommit.class),
+          Map.entry(Ability.REPLICATION_UPKEEP, ReplicationUpkeep.class),
           Map.entry(Ability.READINESS, ReadinessSource.class),
           Map.entry(Ability.REPLICATION, Replication.class),
           Map.entry(Ability.SWITCHOVER, Switchover.class),
