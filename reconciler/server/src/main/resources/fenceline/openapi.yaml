@@ -355,7 +355,7 @@ paths:
         default: *problem
     post:
       operationId: evacuate
-      summary: Fail over the plans that a site owns
+      summary: Fail over the plans that a site or zone owns
       x-role: operator
       x-request: Evacuate
       responses:

@@ -242,8 +242,8 @@ public interface ApiRequest {
 
   /** {@code POST /api/v1/evacuations}. */
   record Evacuate(
-      SiteName from,
-      SiteName to,
+      @Rule(doc = "A site or a zone.") SiteName from,
+      @Rule(doc = "A site, or a zone in which each plan goes to its best site.") SiteName to,
       @Nullable String selector,
       boolean planned,
       boolean dryRun,

@@ -345,4 +345,12 @@ public final class Findings {
         Remedy.manual(
             "if this names no fix, keep the leader's log and report it as a bug; the plan is tried again whenever its state changes"));
   }
+
+  public static Finding priorityZero(PlanName plan, SiteName site) {
+    return new Finding(
+        Code.NOT_READY,
+        site,
+        site + " has priority 0, so it is promoted only by a command that names it",
+        Remedy.dryRunFailover(plan, site).withAdvice("raise its priority in Git, or begin with: "));
+  }
 }

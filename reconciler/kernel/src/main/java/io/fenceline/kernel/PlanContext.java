@@ -99,13 +99,6 @@ public class PlanContext {
         && owner().filter(owner -> !owner.nodeIsSilent() && owner.workloadIsActive()).isPresent();
   }
 
-  /** Where advice can say to fail over to from a site; null unless exactly one site is possible. */
-  public final @Nullable SiteName onlyAlternativeTo(SiteName site) {
-    List<SiteEvidence> others =
-        othersThan(site).stream().filter(other -> !other.isDecommissioned()).toList();
-    return others.size() == 1 ? others.get(0).name() : null;
-  }
-
   /** What the owner's node has recorded about its self-fence for the present generation. */
   public final Optional<ArmingRecord> currentArming() {
     return Optional.ofNullable(facts.arming()).filter(arming -> arming.isFor(state));

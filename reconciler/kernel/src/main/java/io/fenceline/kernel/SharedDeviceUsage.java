@@ -191,7 +191,8 @@ public record SharedDeviceUsage(
       return "is paused";
     }
     return state.plan().sitesOtherThan(site).stream()
-            .anyMatch(other -> StandbyReadiness.wasReady(state, other))
+            .anyMatch(
+                other -> other.isAutomaticCandidate() && StandbyReadiness.wasReady(state, other))
         ? null
         : "has no ready standby";
   }

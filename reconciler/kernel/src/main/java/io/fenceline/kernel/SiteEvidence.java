@@ -2,6 +2,7 @@ package io.fenceline.kernel;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.call.DeviceCall;
@@ -320,8 +321,20 @@ public final class SiteEvidence {
   /** Whether a shield reads as up, and nothing can have lowered it since. */
   public boolean isUp(Target shield) {
     return readsSince(shield, FenceState.FENCED, of(shield).ended(Action.UNFENCE))
+        && hasCurrentRules(shield)
         && !hasOpenCall(
             call -> call.target().equals(shield.name()) && call.action() == Action.UNFENCE);
+  }
+
+  /**
+   * Not every driver's check compares the rules, so a change of debtors needs a call to raise it.
+   */
+  private boolean hasCurrentRules(Target shield) {
+    return state.refused() == null
+        || of(shield)
+            .attemptSince(Action.FENCE, state.refusedSince())
+            .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+            .isPresent();
   }
 
   public boolean canReach(Target target, Action action) {

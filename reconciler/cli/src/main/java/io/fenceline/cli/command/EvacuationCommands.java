@@ -23,16 +23,17 @@ final class EvacuationCommands {
   @Command(
       name = "evacuate",
       description =
-          "Fail over every plan whose primary is at one site. Run it again to move any that are left.")
+          "Fail over every plan whose primary is at one site or in one zone. Run it again to move any that are left.")
   static final class Evacuate extends ChangeCommand {
-    @Parameters(paramLabel = "SITE", description = "The site to move the plans away from.")
+    @Parameters(paramLabel = "SITE", description = "The site or zone to move the plans away from.")
     private SiteName from = new SiteName("");
 
     @Option(
         names = "--to",
         required = true,
         paramLabel = "SITE",
-        description = "The site that becomes the primary.")
+        description =
+            "The site that becomes the primary, or a zone in which each plan goes to its best site.")
     private SiteName to = new SiteName("");
 
     @Option(
@@ -52,7 +53,7 @@ final class EvacuationCommands {
         split = ",",
         paramLabel = "SITE",
         description =
-            "State that these sites are down, so that every plan fails over without proof of fencing. Needs --reason.")
+            "State that these sites or zones are down, so that every plan fails over without proof of fencing. Needs --reason.")
     private List<SiteName> attest = new ArrayList<>();
 
     @Option(

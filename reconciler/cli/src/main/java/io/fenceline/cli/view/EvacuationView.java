@@ -85,7 +85,7 @@ public final class EvacuationView {
         rows.add(
             List.of(
                 Integer.toString(row.wave()),
-                row.plan().value(),
+                row.plan().value() + (row.to().equals(status.to()) ? "" : " to " + row.to()),
                 Objects.toString(row.group(), "-"),
                 statusText(row) + (status.dryRun() && !why.isEmpty() ? " (" + why + ")" : ""),
                 status.dryRun() ? row.dataAtRisk() : why));

@@ -7,6 +7,7 @@ import io.fenceline.core.status.Serving;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
 import java.util.ArrayList;
@@ -69,6 +70,12 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
 
   private List<String> description() {
     List<String> words = new ArrayList<>(List.of(role()));
+    if (!site.zone().equals(name.value())) {
+      words.add("zone " + site.zone());
+    }
+    if (site.priority() != Site.DEFAULT_PRIORITY) {
+      words.add("priority " + site.priority());
+    }
     if (site.decommissioned()) {
       words.add("decommissioned");
     } else if (site.owesSince() != null) {

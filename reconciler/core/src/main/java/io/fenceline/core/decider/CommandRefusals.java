@@ -1,5 +1,6 @@
 package io.fenceline.core.decider;
 
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
@@ -42,7 +43,7 @@ final class CommandRefusals {
         Code.IS_OWNER,
         site,
         site + " owns the plan, and the owner is never " + verb,
-        Remedy.failover(context.name(), context.onlyAlternativeTo(site))
+        Remedy.failover(context.name(), Destinations.insteadOf(context, site))
             .withAdvice("move the plan away first: "));
   }
 
@@ -83,7 +84,7 @@ final class CommandRefusals {
         Code.IS_OWNER,
         site,
         site + " owns the plan, and the owner is never decommissioned",
-        Remedy.attestedFailover(context.name(), context.onlyAlternativeTo(site), site)
+        Remedy.attestedFailover(context.name(), Destinations.insteadOfAttested(context, site), site)
             .withAdvice("move the plan away first: "));
   }
 

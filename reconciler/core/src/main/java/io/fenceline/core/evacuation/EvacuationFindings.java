@@ -46,6 +46,15 @@ public final class EvacuationFindings {
         Remedy.manual("evacuate them in parts, with --selector"));
   }
 
+  static Finding destinationInsideZone(PlanName plan, SiteName zone, SiteName to) {
+    return new Finding(
+        Code.WRONG_STATE,
+        to,
+        "in %s, %s leads to no site outside %s, which is being evacuated".formatted(plan, to, zone),
+        Remedy.manual(
+            "name another site or zone with --to, or leave the plan out with --selector"));
+  }
+
   static Finding dependencyCycle(List<PlanName> stuck) {
     return new Finding(
         Code.DEPENDENCY,
@@ -54,7 +63,8 @@ public final class EvacuationFindings {
         Remedy.status().withAdvice("get their held changes applied; see: "));
   }
 
-  static Finding unmetDependency(PlanName plan, PlanName earlier, boolean selected, SiteName to) {
+  static Finding unmetDependency(
+      PlanName plan, PlanName earlier, boolean selected, SiteName to, SiteName destination) {
     return new Finding(
         Code.DEPENDENCY,
         null,
@@ -68,7 +78,7 @@ public final class EvacuationFindings {
         Remedy.manual(
             (selected ? "fail over " + earlier : "select " + earlier + " too")
                 + ", then run the evacuation again"),
-        Remedy.failover(plan, to).withAdvice("to fail over without it: "));
+        Remedy.failover(plan, destination).withAdvice("to fail over without it: "));
   }
 
   static Finding lagOverLimit(PlanName plan, SiteName to, @Nullable Long lag, long limit) {

@@ -2,6 +2,9 @@ package io.fenceline.core.evacuation;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.kernel.Destinations;
+import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
@@ -22,7 +25,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,25 +44,30 @@ public record EvacuationPlanner(
    * Selects among all the plans in force.
    *
    * @param unreadable the plans that might be selected, if their records could be read
+   * @param contexts is asked only about the plans that go to a zone
    */
   public static EvacuationPlanner of(
-      EvacuationOrder order, List<PlanState> inForce, List<PlanName> unreadable) {
+      EvacuationOrder order,
+      List<PlanState> inForce,
+      List<PlanName> unreadable,
+      Function<PlanState, PlanContext> contexts) {
     List<SiteName> named = new ArrayList<>(List.of(order.from(), order.to()));
     named.addAll(order.attested());
     for (SiteName site : named) {
-      if (inForce.stream().noneMatch(state -> state.plan().sites().containsKey(site))) {
-        return notFound(Code.NO_SUCH_SITE, "no plan has a site named " + site);
+      if (inForce.stream()
+          .allMatch(state -> EvacuationOrder.sitesNamed(site, state.plan()).isEmpty())) {
+        return notFound(Code.NO_SUCH_SITE, "no plan has a site or zone named " + site);
       }
     }
     Selector selector = Selector.parse(order.selector());
     List<PlanState> matching =
         inForce.stream()
-            .filter(state -> state.plan().sites().containsKey(order.from()))
+            .filter(state -> !order.sources(state.plan()).isEmpty())
             .filter(state -> selector.matches(state.plan()))
             .toList();
     Map<PlanName, PlanState> selected = new TreeMap<>();
     matching.stream()
-        .filter(state -> isLeaving(order, state))
+        .filter(state -> siteToLeave(order, state).isPresent())
         .forEach(state -> selected.put(state.plan().name(), state));
     List<Finding> warnings = new ArrayList<>(frozenPlansWarning(matching));
     if (!unreadable.isEmpty()) {
@@ -66,7 +77,9 @@ public record EvacuationPlanner(
       return refused(Reply.refused(warnings));
     }
     // If the plans are at the destination already, running the command again succeeds.
-    if (selected.isEmpty() && matching.stream().noneMatch(state -> state.isOwner(order.to()))) {
+    if (selected.isEmpty()
+        && matching.stream()
+            .noneMatch(state -> destinations(order, state).stream().anyMatch(state::isOwner))) {
       return notFound(
           Code.NO_SUCH_PLAN,
           order.from()
@@ -76,17 +89,60 @@ public record EvacuationPlanner(
     if (selected.size() > EvacuationManifest.MAX_PLANS) {
       return refused(Reply.refused(EvacuationFindings.tooManyPlans(order.from(), selected.size())));
     }
-    return ordered(order, selected, warnings);
+    for (PlanState state : selected.values()) {
+      // A plan that has no such site or zone at all is refused in its turn, and the others move.
+      if (destinations(order, state).isEmpty()
+          && !EvacuationOrder.sitesNamed(order.to(), state.plan()).isEmpty()) {
+        return refused(
+            Reply.refused(
+                EvacuationFindings.destinationInsideZone(
+                    state.plan().name(), order.from(), order.to())));
+      }
+    }
+    return ordered(order, selected, warnings, contexts);
   }
 
-  /** Whether the old site owns the plan, or owned it before a failover that has not finished. */
-  private static boolean isLeaving(EvacuationOrder order, PlanState state) {
+  /** The evacuated site that owns the plan, or owned it before a failover that has not finished. */
+  private static Optional<SiteName> siteToLeave(EvacuationOrder order, PlanState state) {
+    List<SiteName> sources = order.sources(state.plan());
     Operation operation = state.operation();
-    return state.isOwner(order.from())
-        || (operation != null
-            && (order.from().equals(operation.from())
-                || order.from().equals(state.ownership().lastOwner()))
-            && (state.ownership().owner() == null || state.isOwner(order.to())));
+    SiteName owner = state.ownership().owner();
+    boolean onItsWay = owner == null || destinations(order, state).contains(owner);
+    Stream<@Nullable SiteName> holders =
+        operation != null && onItsWay
+            ? Stream.of(operation.from(), state.ownership().lastOwner())
+            : Stream.of(owner);
+    return holders.flatMap(Stream::ofNullable).filter(sources::contains).findFirst();
+  }
+
+  /** The sites that the order's destination stands for, without any that is being evacuated. */
+  private static List<SiteName> destinations(EvacuationOrder order, PlanState state) {
+    List<SiteName> sites = new ArrayList<>(EvacuationOrder.sitesNamed(order.to(), state.plan()));
+    sites.removeAll(order.sources(state.plan()));
+    return sites;
+  }
+
+  /**
+   * The site of the destination zone that a plan goes to. A failover that is already going there is
+   * not redirected. Null if the order names a site, or the zone has none that may be chosen.
+   */
+  private static @Nullable SiteName chooseInZone(
+      EvacuationOrder order, PlanState state, Function<PlanState, PlanContext> contexts) {
+    List<SiteName> sites = destinations(order, state);
+    if (sites.isEmpty() || sites.contains(order.to())) {
+      return null;
+    }
+    Operation operation = state.operation();
+    if (operation != null && sites.contains(operation.to())) {
+      return operation.to();
+    }
+    PlanContext context = contexts.apply(state);
+    return Destinations.bestFirst(
+            context, sites.stream().map(context::at).toList(), !order.attested().isEmpty())
+        .stream()
+        .map(SiteEvidence::name)
+        .findFirst()
+        .orElse(null);
   }
 
   private static List<Finding> frozenPlansWarning(List<PlanState> matching) {
@@ -99,7 +155,10 @@ public record EvacuationPlanner(
   }
 
   private static EvacuationPlanner ordered(
-      EvacuationOrder order, Map<PlanName, PlanState> selected, List<Finding> warnings) {
+      EvacuationOrder order,
+      Map<PlanName, PlanState> selected,
+      List<Finding> warnings,
+      Function<PlanState, PlanContext> contexts) {
     Map<PlanName, Integer> waves = waves(selected);
     if (waves.size() < selected.size()) {
       // No commit has a cycle. But if a change to one plan is held, its older version stays in
@@ -108,7 +167,7 @@ public record EvacuationPlanner(
           selected.keySet().stream().filter(plan -> !waves.containsKey(plan)).toList();
       return refused(Reply.refused(EvacuationFindings.dependencyCycle(stuck)));
     }
-    Map<PlanName, Integer> groups = order.planned() ? Map.of() : groups(order.from(), selected);
+    Map<PlanName, Integer> groups = order.planned() ? Map.of() : groups(order, selected);
     List<EvacuationManifest.Line> lines = new ArrayList<>();
     selected.forEach(
         (plan, state) ->
@@ -117,7 +176,8 @@ public record EvacuationPlanner(
                     plan,
                     state.generation(),
                     requireNonNull(waves.get(plan)),
-                    groups.getOrDefault(plan, 0))));
+                    groups.getOrDefault(plan, 0),
+                    chooseInZone(order, state, contexts))));
     // All plans of a group are revoked when the first one goes, so they are kept next to
     // each other.
     lines.sort(
@@ -161,25 +221,26 @@ public record EvacuationPlanner(
   }
 
   /** Numbers the sets of plans that shared fences join, directly or through one another. */
-  private static Map<PlanName, Integer> groups(SiteName from, Map<PlanName, PlanState> selected) {
+  private static Map<PlanName, Integer> groups(
+      EvacuationOrder order, Map<PlanName, PlanState> selected) {
     Map<String, List<PlanName>> deviceUsers = new HashMap<>();
     selected.forEach(
         (plan, state) ->
-            sharedFences(state, from)
+            sharedFences(state, order)
                 .forEach(
                     device ->
                         deviceUsers.computeIfAbsent(device, none -> new ArrayList<>()).add(plan)));
     Map<PlanName, Integer> groups = new HashMap<>();
     int number = 0;
     for (PlanState first : selected.values()) {
-      Deque<String> devices = new ArrayDeque<>(sharedFences(first, from));
+      Deque<String> devices = new ArrayDeque<>(sharedFences(first, order));
       if (!devices.isEmpty() && !groups.containsKey(first.plan().name())) {
         number++;
         while (!devices.isEmpty()) {
           for (PlanName plan :
               Objects.requireNonNullElse(deviceUsers.remove(devices.pop()), List.<PlanName>of())) {
             groups.put(plan, number);
-            devices.addAll(sharedFences(requireNonNull(selected.get(plan)), from));
+            devices.addAll(sharedFences(requireNonNull(selected.get(plan)), order));
           }
         }
       }
@@ -187,7 +248,8 @@ public record EvacuationPlanner(
     return groups;
   }
 
-  private static List<String> sharedFences(PlanState state, SiteName site) {
+  private static List<String> sharedFences(PlanState state, EvacuationOrder order) {
+    SiteName site = siteToLeave(order, state).orElseThrow();
     return state.plan().site(site).sharedFences().stream().map(Target::device).toList();
   }
 

@@ -41,17 +41,21 @@ public record EvacuationRequest(
     EvacuationOrder order = evacuation.order();
     Command command;
     if (kind == Kind.RELEASE) {
-      if (!PlanProgress.isHeldFor(order.to(), state)) {
+      if (!PlanProgress.isHeldFor(line.destination(order), state)) {
         return Optional.empty();
       }
-      command = Command.Failover.to(order.to());
+      command = Command.Failover.to(line.destination(order));
     } else {
       if (!PlanProgress.isUnchangedSinceSelection(order, line, state)) {
         return Optional.empty();
       }
       command =
           new Command.EvacuationFailover(
-              order.failover(state.plan(), state.generation(), kind == Kind.VET || order.dryRun()),
+              order.failover(
+                  state.plan(),
+                  line.destination(order),
+                  state.generation(),
+                  kind == Kind.VET || order.dryRun()),
               order.maxLossBytes(),
               kind == Kind.GO_AND_WAIT,
               together);

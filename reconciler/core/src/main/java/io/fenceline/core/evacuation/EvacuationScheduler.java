@@ -100,7 +100,7 @@ public final class EvacuationScheduler {
         DependencyStatus status = dependencyStatus(earlier);
         worst = Collections.max(List.of(worst, status));
         if (status == DependencyStatus.BLOCKED || status == DependencyStatus.STAYING) {
-          unmet.add(unmetDependency(line.plan(), earlier));
+          unmet.add(unmetDependency(line, earlier));
         }
       }
     }
@@ -125,12 +125,13 @@ public final class EvacuationScheduler {
     }
     // The dependency serves at the destination or at a third site, so it will not move
     // again.
-    if (state.phase() == Phase.ACTIVE && !state.isOwner(order.from())) {
+    if (state.phase() == Phase.ACTIVE
+        && order.sources(state.plan()).stream().noneMatch(state::isOwner)) {
       return DependencyStatus.MET;
     }
     if (member == null) {
       Operation operation = state.operation();
-      if (operation == null || operation.to().equals(order.from())) {
+      if (operation == null || order.sources(state.plan()).contains(operation.to())) {
         return DependencyStatus.STAYING;
       }
       return operation.obstacles().isEmpty() ? DependencyStatus.COMING : DependencyStatus.BLOCKED;
@@ -144,9 +145,10 @@ public final class EvacuationScheduler {
     };
   }
 
-  private Finding unmetDependency(PlanName plan, PlanName earlier) {
+  private Finding unmetDependency(EvacuationManifest.Line line, PlanName earlier) {
     boolean selected = members.containsKey(earlier);
-    return EvacuationFindings.unmetDependency(plan, earlier, selected, order.to());
+    return EvacuationFindings.unmetDependency(
+        line.plan(), earlier, selected, order.to(), line.destination(order));
   }
 
   private void assignSlots(Set<PlanName> earlierSlots) {

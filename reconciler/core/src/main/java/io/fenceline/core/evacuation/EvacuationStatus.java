@@ -47,11 +47,13 @@ public record EvacuationStatus(
   /**
    * One plan's result so far.
    *
+   * @param to the site that it goes to
    * @param group null for a plan that is revoked only in its turn
    * @param operation the failover that moves it
    */
   public record Row(
       PlanName plan,
+      SiteName to,
       int wave,
       @Nullable Integer group,
       Status status,
@@ -80,6 +82,7 @@ public record EvacuationStatus(
         rows.add(
             new Row(
                 line.plan(),
+                line.destination(evacuation.order()),
                 line.wave(),
                 line.group() == 0 ? null : line.group(),
                 status,

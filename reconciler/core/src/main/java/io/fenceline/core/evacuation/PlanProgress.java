@@ -58,17 +58,18 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
       return skipped(plan, plan + " is retired");
     }
     Operation operation = state.operation();
-    if (state.isOwner(order.to()) && state.phase().isSettled()) {
+    if (state.isOwner(line.destination(order)) && state.phase().isSettled()) {
       return notMoving(Status.MOVED, List.of());
     }
     if (answer.isPending()) {
       return isUnchangedSinceSelection(order, line, state)
-          ? new PlanProgress(Status.WAITING, List.of(), isMovingTo(order.to(), state))
+          ? new PlanProgress(Status.WAITING, List.of(), isMovingTo(line.destination(order), state))
           : skipped(plan, plan + " was moved or frozen by something else, and is left alone");
     }
     if (operation != null
-        && (operation.leadsTo(order.to()) || operation.origin().id().equals(answer.operation()))) {
-      return awaitsTurn(evacuation, answer, state)
+        && (operation.leadsTo(line.destination(order))
+            || operation.origin().id().equals(answer.operation()))) {
+      return awaitsTurn(evacuation, line, answer, state)
           ? new PlanProgress(Status.WAITING, answer.findings(), true)
           : moving(operation, record, inputs.resultAge(plan));
     }
@@ -85,9 +86,9 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
   static boolean isUnchangedSinceSelection(
       EvacuationOrder order, EvacuationManifest.Line line, PlanState state) {
     return state.phase() != Phase.FROZEN
-        && !(state.isOwner(order.to()) && state.phase().isSettled())
+        && !(state.isOwner(line.destination(order)) && state.phase().isSettled())
         && (state.generation().equals(line.generation())
-            || (isMovingTo(order.to(), state)
+            || (isMovingTo(line.destination(order), state)
                 && state.generation().equals(line.generation().next())));
   }
 
@@ -97,11 +98,15 @@ record PlanProgress(Status status, List<Finding> findings, boolean underWay) {
    * does not apply if this evacuation is planned or limits the loss.
    */
   private static boolean awaitsTurn(
-      Evacuation evacuation, PlanResult.Answer answer, PlanState state) {
+      Evacuation evacuation,
+      EvacuationManifest.Line line,
+      PlanResult.Answer answer,
+      PlanState state) {
     EvacuationOrder order = evacuation.order();
     boolean inherited =
         answer.kind() == Kind.REFUSED && !order.planned() && order.maxLossBytes() == null;
-    return (answer.kind() == Kind.ACCEPTED || inherited) && isHeldFor(order.to(), state);
+    return (answer.kind() == Kind.ACCEPTED || inherited)
+        && isHeldFor(line.destination(order), state);
   }
 
   static boolean isHeldFor(SiteName site, PlanState state) {

@@ -2,6 +2,7 @@ package io.fenceline.core.failover;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.Findings;
@@ -186,26 +187,52 @@ public final class AutomaticFailoverRule implements Rule {
   private static boolean awaitCandidates(Draft draft, Tick since) {
     List<Want> missing = new ArrayList<>(OtherStandbys.missingReads(draft, since));
     candidates(draft).forEach(site -> missing.addAll(LossLimit.missingReads(draft, site, since)));
+    candidates(draft).forEach(site -> missing.addAll(missingSignsOfLife(draft, site, since)));
     return draft.await(missing);
+  }
+
+  /**
+   * A site in the owner's zone is preferred, but may have died with the owner. If it has no
+   * progress to be asked for, its workloads are checked instead.
+   */
+  private static List<Want> missingSignsOfLife(PlanContext context, SiteEvidence site, Tick since) {
+    return site.site().sharesZoneWith(context.owner().orElseThrow().site())
+            && site.site().workloads(Ability.REPLICATION).isEmpty()
+            && context.nonOwners().size() > 1
+        ? site.missingReadings(site.site().workloads(), since).stream()
+            .map(OtherStandbys::withShortTimeout)
+            .toList()
+        : List.of();
   }
 
   private static Stream<SiteEvidence> candidates(PlanContext context) {
     return context.nonOwners().stream()
         .filter(
             site ->
-                !site.owesFence()
+                site.site().isAutomaticCandidate()
+                    && !site.owesFence()
                     && site.state().preparing() == null
                     && site.exposure().driftSince() == null);
   }
 
-  /** The best candidate holds the most of the owner's history, or else had the least lag. */
+  /**
+   * In the order of {@link Destinations}, and then by how much of the owner's history they hold. A
+   * standby that has just failed to say so may have died with the owner, and comes last.
+   */
   private static List<SiteEvidence> candidatesBestFirst(PlanContext context, Tick since) {
     return candidates(context)
         .sorted(
-            Comparator.comparingLong((SiteEvidence site) -> progress(site, since))
-                .reversed()
+            Comparator.comparing((SiteEvidence site) -> !gaveProgress(site, since))
+                .thenComparing(Destinations.bySafety(context, false))
+                .thenComparing(site -> -progress(site, since))
                 .thenComparing(site -> StandbyReadiness.lagBytes(site).orElse(Long.MAX_VALUE)))
         .toList();
+  }
+
+  private static boolean gaveProgress(SiteEvidence site, Tick since) {
+    return site.site().workloads(Ability.REPLICATION).stream()
+        .allMatch(
+            workload -> new OtherStandbys.Standby(site, workload).progress(since).isPresent());
   }
 
   private static long progress(SiteEvidence site, Tick since) {
@@ -242,6 +269,9 @@ public final class AutomaticFailoverRule implements Rule {
                           ? FailoverRefusals.ownerNeedsAttestation(blocker)
                           : blocker));
     }
+    draft.nonOwners().stream()
+        .filter(site -> !site.site().isAutomaticCandidate() && !site.isDecommissioned())
+        .forEach(site -> obstacles.add(Findings.priorityZero(draft.name(), site.name())));
     obstacles.add(0, FailoverRefusals.ownerDown(draft, owner.name()));
     // If the other plans on the host are automatic too, they usually agree within a moment and the
     // failover starts. That short wait is not worth a history entry.
@@ -292,6 +322,7 @@ public final class AutomaticFailoverRule implements Rule {
       PlanContext context, SiteEvidence owner, Target probe, SiteName to, Tick mark) {
     return pauseOrCooldown(context).isEmpty()
         && context.plan().sites().containsKey(to)
+        && context.plan().site(to).isAutomaticCandidate()
         && !context.predatesOutage(mark)
         && !owner.of(probe).reads(FenceState.NOT_FENCED)
         && !owner.of(probe).reading().isMisconfigured()

@@ -1,5 +1,6 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
@@ -131,7 +132,7 @@ final class FailoverFindings {
                 ? to
                     + " must be reachable to serve: restore its power, its network and its node; Fenceline retries by itself"
                 : "fix it; Fenceline retries by itself"),
-        Remedy.failover(plan, context.onlyAlternativeTo(to))
+        Remedy.failover(plan, Destinations.insteadOf(context, to))
             .withAdvice("to promote another site instead: "));
   }
 }

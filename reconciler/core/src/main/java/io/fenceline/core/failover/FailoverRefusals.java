@@ -1,5 +1,6 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.kernel.PlanContext;
@@ -108,7 +109,7 @@ final class FailoverRefusals {
         site,
         "an attestation applies to one failover, and no failover is waiting for one" + serving,
         context.state().isOwner(site)
-            ? Remedy.attestedFailover(plan, context.onlyAlternativeTo(site), site)
+            ? Remedy.attestedFailover(plan, Destinations.insteadOfAttested(context, site), site)
                 .withAdvice("if " + site + " is really down, to start a failover: ")
             : Remedy.status(plan).withAdvice("there is nothing to attest; see: "));
   }
@@ -120,7 +121,7 @@ final class FailoverRefusals {
         lastOwner == null
             ? "there is no earlier owner to go back to"
             : "the plan is already going back to " + lastOwner,
-        Remedy.failover(context.name(), context.onlyAlternativeTo(to)));
+        Remedy.failover(context.name(), Destinations.insteadOf(context, to)));
   }
 
   static Finding abortWouldLoseWrites(PlanName plan, SiteName lastOwner, Finding loss) {
@@ -243,7 +244,7 @@ final class FailoverRefusals {
         Code.OWNER_DOWN,
         owner,
         "the owner " + owner + " looks down, and no automatic failover can start",
-        Remedy.dryRunFailover(context.name(), context.onlyAlternativeTo(owner))
+        Remedy.dryRunFailover(context.name(), Destinations.insteadOf(context, owner))
             .withAdvice("to preview a manual failover: "));
   }
 
@@ -262,13 +263,13 @@ final class FailoverRefusals {
         owner,
         owner
             + "'s probe was already failing before its node stopped sending heartbeats, so the workload may still be running",
-        Remedy.failover(context.name(), context.onlyAlternativeTo(owner))
+        Remedy.failover(context.name(), Destinations.insteadOf(context, owner))
             .withAdvice("if " + owner + " is not serving: "));
   }
 
   static Finding cooldown(PlanContext context) {
     SiteName owner = context.state().ownership().owner();
-    SiteName to = owner == null ? null : context.onlyAlternativeTo(owner);
+    SiteName to = owner == null ? null : Destinations.insteadOf(context, owner);
     return new Finding(
         Code.COOLDOWN,
         null,

@@ -47,9 +47,9 @@ final class GrantSteps {
     if (!needsShieldsBeforeGrant(draft, operation)) {
       return StepResult.DONE;
     }
+    ShieldRaiser.Result required = ShieldRaiser.raise(draft, draft.at(operation.to()), Tick.ZERO);
     SiteEvidence destination = draft.at(operation.to());
     List<Target> shields = destination.site().shields();
-    ShieldRaiser.Result required = ShieldRaiser.raise(draft, destination, Tick.ZERO);
     // To pass a site with no proof, some shield must be up, even if none is marked as required.
     boolean covered =
         !passesUnprovenSite(draft, operation) || shields.stream().anyMatch(destination::isUp);
@@ -59,7 +59,7 @@ final class GrantSteps {
     if (shields.isEmpty()) {
       return StepResult.blockedBy(Findings.noShield(operation.to()));
     }
-    Tick since = operation.stageBegan();
+    Tick since = operation.stageBegan().max(destination.state().refusedSince());
     return new StepResult(
         false,
         shields.stream()

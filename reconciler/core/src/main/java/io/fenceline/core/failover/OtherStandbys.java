@@ -99,12 +99,15 @@ final class OtherStandbys {
       for (Target workload : site.site().workloads(Ability.REPLICATION)) {
         if (new Standby(site, workload).isReachable()
             && site.of(workload).attemptSince(Action.PROGRESS, since).isEmpty()) {
-          Duration timeout = Collections.min(List.of(PROGRESS_TIMEOUT, workload.timeout()));
-          missing.add(Want.of(site.site(), workload, Action.PROGRESS).withTimeout(timeout));
+          missing.add(withShortTimeout(Want.of(site.site(), workload, Action.PROGRESS)));
         }
       }
     }
     return missing;
+  }
+
+  static Want withShortTimeout(Want want) {
+    return want.withTimeout(Collections.min(List.of(PROGRESS_TIMEOUT, want.target().timeout())));
   }
 
   /** The counterparts of one of the destination's workloads, at every site but the last writer. */

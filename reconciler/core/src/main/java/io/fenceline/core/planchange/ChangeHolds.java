@@ -4,6 +4,7 @@ import io.fenceline.core.planchange.PlanDiff.SiteDiff;
 import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.core.planchange.PlanDiff.Weakening;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
@@ -372,7 +373,8 @@ final class ChangeHolds {
     if (context.state().phase() == Phase.FROZEN) {
       return Remedy.recover(context.name());
     }
-    Remedy failover = Remedy.plannedFailover(context.name(), context.onlyAlternativeTo(owner));
+    Remedy failover =
+        Remedy.plannedFailover(context.name(), Destinations.insteadOf(context, owner));
     return context.plan().observesOnly()
         ? failover.withAdvice(
             "in Git, set enforcement: enforce with " + owner + " still among the sites, then: ")

@@ -2,6 +2,7 @@ package io.fenceline.core.planchange;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Perimeter.Allowance;
 import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.Level;
@@ -16,12 +17,15 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * What differs between two versions of a plan. The reconciler asks it what to hold and which
@@ -95,31 +99,35 @@ public record PlanDiff(Plan before, Plan after) {
 
   /**
    * Whether a shield that both versions have would pass traffic that it blocks now, because of its
-   * own ports and allowances or because of the other sites' networks and replicas.
+   * own ports and allowances or because of the other sites' networks, replicas and zones.
    *
    * <p>Addresses are compared as ranges, so widening a network, splitting it in two or moving it to
    * a third site lets nothing more through. A dropped site's addresses do not count: dropping a
    * site is held and reported as a change of its own.
    */
   public boolean letsMoreThrough(SiteName site, TargetDiff shield) {
-    return shield.opensPorts() || unblocksOtherSite(site);
+    return shield.opensPorts()
+        || debtorsToCompare().anyMatch(debtors -> unblocksOtherSite(site, shield, debtors));
   }
 
-  private boolean unblocksOtherSite(SiteName shielded) {
-    List<Site> was =
-        before.sitesOtherThan(shielded).stream()
-            .filter(site -> after.sites().containsKey(site.name()))
-            .toList();
-    List<Site> is = after.sitesOtherThan(shielded);
-    List<String> networks = addresses(was, Site::networks);
-    List<String> replicas = addresses(was, Site::replicas);
-    List<String> droppedNetworks = Cidrs.subtract(networks, addresses(is, Site::networks));
-    List<String> addedReplicas = Cidrs.subtract(addresses(is, Site::replicas), replicas);
-    return !Cidrs.cover(replicas, droppedNetworks) || Cidrs.overlap(networks, addedReplicas);
+  /** What a shield blocks in its own zone depends on who owes a fence, so both extremes count. */
+  private Stream<Set<SiteName>> debtorsToCompare() {
+    return Stream.of(Set.of(), before.sites().keySet());
   }
 
-  private static List<String> addresses(List<Site> sites, Function<Site, List<String>> field) {
-    return sites.stream().flatMap(site -> field.apply(site).stream()).toList();
+  private boolean unblocksOtherSite(SiteName site, TargetDiff shield, Set<SiteName> debtors) {
+    return !Cidrs.cover(
+        blocked(after, site, shield.after(), debtors),
+        blocked(before, site, shield.before(), debtors));
+  }
+
+  /** Only the sites of the new version count, each with all the addresses that it lists. */
+  private List<String> blocked(Plan version, SiteName site, Target shield, Set<SiteName> debtors) {
+    Map<SiteName, Site> sites = new TreeMap<>(version.sites());
+    sites.keySet().retainAll(after.sites().keySet());
+    sites.replaceAll((name, each) -> each.withKept(false));
+    Perimeter perimeter = requireNonNull(version.withSites(sites).perimeter(site, shield, debtors));
+    return Cidrs.subtract(perimeter.reject(), perimeter.replicas());
   }
 
   /**
@@ -127,8 +135,12 @@ public record PlanDiff(Plan before, Plan after) {
    * rules on the device may be written differently, so the shield has to be checked again.
    */
   boolean perimeterChanged(SiteName site, TargetDiff target) {
-    return !Objects.equals(
-        before.perimeter(site, target.before()), after.perimeter(site, target.after()));
+    return debtorsToCompare()
+        .anyMatch(
+            debtors ->
+                !Objects.equals(
+                    before.perimeter(site, target.before(), debtors),
+                    after.perimeter(site, target.after(), debtors)));
   }
 
   /** A change to a target that could make a site count as fenced, or shielded, while it is not. */

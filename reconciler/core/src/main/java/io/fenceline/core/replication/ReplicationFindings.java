@@ -2,6 +2,7 @@ package io.fenceline.core.replication;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.RequiredStandbys;
 import io.fenceline.kernel.RoutineCheck;
@@ -145,7 +146,7 @@ public final class ReplicationFindings {
     Remedy bringBack =
         Remedy.standby(
                 context.name(),
-                awaited.isEmpty() ? context.onlyAlternativeTo(owner.name()) : awaited.get(0))
+                awaited.isEmpty() ? Destinations.insteadOf(context, owner.name()) : awaited.get(0))
             .withAdvice("bring the standby back: ");
     if (strict) {
       return Optional.of(

@@ -8,6 +8,7 @@ import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.RequiredStandbys;
@@ -130,13 +131,14 @@ record RestartAssessment(PlanContext context, Command.Restart command, Tick fres
   }
 
   /**
-   * Where a rolling restart moves the plan: the first standby by name that could take over now. The
-   * lag does not rank them. A switchover loses nothing, and the lag changes from one moment to the
-   * next, so the dry run would name another site than the real run.
+   * Where a rolling restart moves the plan: the most preferred standby that could take over now.
+   * The lag does not rank them. A switchover loses nothing, and the lag changes from one moment to
+   * the next, so the dry run would name another site than the real run.
    */
   Optional<SiteName> destination() {
     return standbys(context)
-        .filter(site -> command.site() == null)
+        .filter(site -> command.site() == null && site.site().isAutomaticCandidate())
+        .sorted(Destinations.byPreference(context))
         .map(SiteEvidence::name)
         .filter(site -> switchoverRefusals(context, site, fresh).isEmpty())
         .findFirst();
@@ -169,7 +171,12 @@ record RestartAssessment(PlanContext context, Command.Restart command, Tick fres
     }
     if (refusals.isEmpty() && command.site() == null && destination().isEmpty()) {
       standbys(context)
-          .forEach(site -> refusals.addAll(switchoverRefusals(context, site.name(), fresh)));
+          .forEach(
+              site ->
+                  refusals.addAll(
+                      site.site().isAutomaticCandidate()
+                          ? switchoverRefusals(context, site.name(), fresh)
+                          : List.of(Findings.priorityZero(context.name(), site.name()))));
     }
     return refusals.stream().distinct().toList();
   }

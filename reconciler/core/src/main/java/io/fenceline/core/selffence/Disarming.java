@@ -1,5 +1,6 @@
 package io.fenceline.core.selffence;
 
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.command.Finding;
@@ -66,7 +67,7 @@ public final class Disarming {
         owner.nodeIsSilent()
             ? List.of(
                 Remedy.serve(owner.site().node()),
-                Remedy.failover(context.name(), context.onlyAlternativeTo(owner.name()))
+                Remedy.failover(context.name(), Destinations.insteadOf(context, owner.name()))
                     .withAdvice("if " + owner.name() + " is down: "))
             : List.of(Remedy.manual("fix its dead-man switch; Fenceline retries by itself")));
   }

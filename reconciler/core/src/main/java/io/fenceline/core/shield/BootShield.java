@@ -34,7 +34,7 @@ public record BootShield(SiteName site, Target target, Perimeter perimeter) {
               new BootShield(
                   site.name(),
                   shield,
-                  Objects.requireNonNull(state.plan().perimeter(site.name(), shield))));
+                  Objects.requireNonNull(state.perimeter(site.name(), shield))));
         }
       }
     }

@@ -24,7 +24,9 @@ public final class ShieldRaiser {
   public record Result(boolean up, List<Finding> failures) {}
 
   /** Asks for every shield to be raised that has not been read as up since the tick. */
-  public static Result raise(Draft draft, SiteEvidence site, Tick since) {
+  public static Result raise(Draft draft, SiteEvidence shielded, Tick readSince) {
+    SiteEvidence site = ZoneDebtors.record(draft, shielded);
+    Tick since = readSince.max(site.state().refusedSince());
     boolean up = true;
     List<Finding> failures = new ArrayList<>();
     for (Target shield : site.site().shields()) {

@@ -33,7 +33,7 @@ public final class ShieldRule implements Rule {
         continue;
       }
       if (draft.state().isOwner(site.name())) {
-        applyToOwner(draft, site);
+        applyToOwner(draft, ZoneDebtors.record(draft, site));
       } else if (site.verdict().isFenced()) {
         site.site().shields().forEach(shield -> lower(draft, site, shield));
       }
@@ -48,7 +48,11 @@ public final class ShieldRule implements Rule {
         lower(draft, owner, shield);
       } else if (!owner.isUp(shield)
           && RetrySchedule.isDueSoon(
-              draft, owner, shield, Action.FENCE, owner.of(shield).ended(Action.UNFENCE))) {
+              draft,
+              owner,
+              shield,
+              Action.FENCE,
+              owner.of(shield).ended(Action.UNFENCE).max(owner.state().refusedSince()))) {
         draft.want(owner, shield, Action.FENCE);
       }
     }

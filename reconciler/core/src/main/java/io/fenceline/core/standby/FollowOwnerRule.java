@@ -1,5 +1,6 @@
 package io.fenceline.core.standby;
 
+import io.fenceline.core.shield.ZoneDebtors;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -27,6 +28,7 @@ public final class FollowOwnerRule implements Rule {
       if (since != null
           && !site.mayBeActive()
           && site.state().task() == null
+          && !ZoneDebtors.isStillRefused(draft, site)
           && follow(draft, site, since)) {
         draft.updateSite(site.name(), state -> state.withRepointSince(null));
       }

@@ -2,6 +2,7 @@ package io.fenceline.core.standby;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.StandbyRoute;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
@@ -31,7 +32,7 @@ public final class StandbyFindings {
         Code.IS_OWNER,
         site,
         site + " owns the plan; move the plan away first",
-        Remedy.plannedFailover(context.name(), context.onlyAlternativeTo(site)));
+        Remedy.plannedFailover(context.name(), Destinations.insteadOf(context, site)));
   }
 
   static Finding beingPrepared(PlanName plan, SiteName site) {

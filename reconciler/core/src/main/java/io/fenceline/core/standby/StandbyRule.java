@@ -1,6 +1,7 @@
 package io.fenceline.core.standby;
 
 import io.fenceline.core.shield.ShieldRaiser;
+import io.fenceline.core.shield.ZoneDebtors;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
@@ -73,7 +74,10 @@ public final class StandbyRule implements Rule {
           case POWER -> releaseFences(draft, site, task, fences(site.site(), Layer.POWER));
           case WORKLOAD -> demoteWorkload(draft, site, since);
           case NETWORK -> releaseFences(draft, site, task, fences(site.site(), Layer.NETWORK));
-          case REJOIN -> rejoin(draft, site, since, command);
+          case REJOIN ->
+              ZoneDebtors.isStillRefused(draft, site)
+                  ? StepResult.WAITING
+                  : rejoin(draft, site, since, command);
           // Other plans on a shared host do not cut its power during a return to standby. So the
           // command lasts until they have fenced their own workloads there.
           case READY ->

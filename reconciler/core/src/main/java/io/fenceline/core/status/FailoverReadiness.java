@@ -112,6 +112,9 @@ public final class FailoverReadiness {
     } else if (site.exposure().driftSince() != null) {
       gaps.add(StatusFindings.driftGap(context, site));
     }
+    if (context.plan().failover().automatic() && !site.site().isAutomaticCandidate()) {
+      gaps.add(Findings.priorityZero(plan, site.name()));
+    }
     boolean inSync = InSyncCheck.isInSync(context, site.name());
     StandbyReadiness.problems(context, site).stream()
         .filter(problem -> !inSync || problem.code() != Code.LAGGING)

@@ -112,6 +112,8 @@ public record PlanStatus(
   /**
    * One site.
    *
+   * @param zone its data centre; by default its own name
+   * @param priority 0 if it is never promoted automatically
    * @param notReadyCause why a standby is not ready, if a reading or its node gives the cause
    * @param standbyStep the step of a return to standby that is under way
    * @param standbyProgress how far that step has got, if it copies or replays a lot of data
@@ -119,6 +121,8 @@ public record PlanStatus(
    */
   public record SiteStatus(
       NodeName node,
+      String zone,
+      int priority,
       FenceState verdict,
       boolean durable,
       boolean mayBeActive,

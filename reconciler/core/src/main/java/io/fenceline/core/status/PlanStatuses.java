@@ -179,6 +179,8 @@ public final class PlanStatuses {
     SiteTask task = site.state().task();
     return new PlanStatus.SiteStatus(
         site.site().node(),
+        site.site().zone(),
+        site.site().priority(),
         verdict.state(),
         verdict.durable(),
         site.mayBeActive(),

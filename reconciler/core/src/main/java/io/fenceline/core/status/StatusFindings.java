@@ -1,6 +1,7 @@
 package io.fenceline.core.status;
 
 import io.fenceline.core.failover.SelfFenceTimeout;
+import io.fenceline.kernel.Destinations;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
@@ -75,7 +76,7 @@ final class StatusFindings {
   static Finding ownerSilent(PlanContext context, Site owner) {
     Finding silent = Findings.silentNode(owner);
     Remedy preview =
-        Remedy.dryRunFailover(context.name(), context.onlyAlternativeTo(owner.name()))
+        Remedy.dryRunFailover(context.name(), Destinations.insteadOf(context, owner.name()))
             .withAdvice("if " + owner.name() + " is not serving, preview a failover: ");
     return new Finding(silent.code(), silent.site(), silent.message(), preview)
         .or(silent.remedies());

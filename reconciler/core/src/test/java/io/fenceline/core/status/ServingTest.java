@@ -87,6 +87,8 @@ class ServingTest {
     var target = new TargetStatus("fence", "exec", layer, 1, true, state, true, "", null);
     return new SiteStatus(
         new NodeName("n1"),
+        "dc1",
+        1,
         state,
         true,
         false,

@@ -130,7 +130,7 @@ public final class TaskFactory {
   private static Devices.Task forTarget(
       PlanState state, SiteName site, Target target, Action action) {
     return Devices.Task.of(state.plan().name(), site, target, action, state.generation())
-        .withPerimeter(state.plan().perimeter(site, target))
+        .withPerimeter(state.perimeter(site, target))
         .withGroup(group(state, site, target));
   }
 

@@ -14,6 +14,7 @@ import io.fenceline.engine.store.QueuedRequest;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
+import io.fenceline.kernel.PlanContext;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.Finding;
@@ -65,7 +66,8 @@ final class EvacuationCommandHandler {
   }
 
   private DecisionTransaction begin(EvacuationOrder order) {
-    EvacuationPlanner selection = EvacuationPlanner.of(order, inForce(), unreadable(order));
+    EvacuationPlanner selection =
+        EvacuationPlanner.of(order, inForce(), unreadable(order), this::context);
     if (selection.refusal() != null) {
       return DecisionTransaction.answering(request, selection.refusal());
     }
@@ -97,6 +99,11 @@ final class EvacuationCommandHandler {
           withEnded(transaction, head, State.SUPERSEDED, "it was run again, as " + origin.id());
     }
     return transaction;
+  }
+
+  private PlanContext context(PlanState state) {
+    Mirror mirror = term.mirror();
+    return new PlanContext(state, mirror.facts(mirror.plan(state.plan().name()), term.loop()));
   }
 
   private List<PlanState> inForce() {

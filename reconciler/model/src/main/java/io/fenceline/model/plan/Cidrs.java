@@ -42,6 +42,11 @@ public final class Cidrs {
     return block.prefix().length() == (block.v6() ? 128 : 32);
   }
 
+  /** A lone address as a network of one. */
+  static String withPrefix(String network) {
+    return network.contains("/") ? network : network + (network.contains(":") ? "/128" : "/32");
+  }
+
   private static List<Block> parse(List<String> networks) {
     return networks.stream().map(Block::parse).toList();
   }

@@ -3,6 +3,7 @@ package io.fenceline.model.plan;
 import io.fenceline.driver.Perimeter;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -126,26 +127,64 @@ public record Plan(
             replication);
   }
 
-  /** What one of a site's targets blocks; null unless it is a shield. */
-  public @Nullable Perimeter perimeter(SiteName site, Target target) {
-    Shield shield = target.shield();
-    List<Site> others = sitesOtherThan(site);
-    return shield == null
-        ? null
-        : new Perimeter(
-            shield.ports(),
-            others.stream().flatMap(other -> networksBlockedAt(site, other).stream()).toList(),
-            others.stream().flatMap(other -> other.replicas().stream()).toList(),
-            shield.allow());
+  /** The sites of a zone, in name order. */
+  public List<Site> sitesIn(String zone) {
+    return sites.values().stream().filter(site -> site.zone().equals(zone)).toList();
   }
 
   /**
-   * The networks of another site that a shield rejects. If Git has dropped that site and given its
-   * addresses to the shielded site, they are left out, or the shield would block its own site.
+   * What one of a site's targets blocks; null unless it is a shield. It rejects the networks of the
+   * other zones, except for their replicas. In its own zone it rejects only the debtors' addresses.
    */
-  private List<String> networksBlockedAt(SiteName shielded, Site other) {
-    return other.kept() && sites.containsKey(shielded)
-        ? Cidrs.subtract(other.networks(), site(shielded).networks())
+  public @Nullable Perimeter perimeter(SiteName site, Target target, Set<SiteName> debtors) {
+    Shield shield = target.shield();
+    if (shield == null) {
+      return null;
+    }
+    Site shielded = sites.get(site);
+    List<Site> home =
+        shielded == null
+            ? List.of()
+            : sitesIn(shielded.zone()).stream()
+                .filter(each -> !each.kept() || each.name().equals(site))
+                .toList();
+    Set<String> reject = new LinkedHashSet<>();
+    Set<String> replicas = new LinkedHashSet<>();
+    for (Site other : sitesOtherThan(site)) {
+      boolean sameZone = shielded != null && shielded.sharesZoneWith(other);
+      reject.addAll(sameZone ? ownAddresses(other, home) : networksOutside(other, home));
+      if (!sameZone || !debtors.contains(other.name())) {
+        replicas.addAll(other.replicas());
+      }
+    }
+    return new Perimeter(
+        shield.ports(), List.copyOf(reject), List.copyOf(replicas), shield.allow());
+  }
+
+  /**
+   * The networks of a site in another zone. If Git has dropped that site and given its addresses to
+   * the shield's own zone, they are left out, or the shield would block its own clients.
+   */
+  private static List<String> networksOutside(Site other, List<Site> home) {
+    return other.kept()
+        ? Cidrs.subtract(
+            other.networks(), home.stream().flatMap(site -> site.networks().stream()).toList())
         : other.networks();
+  }
+
+  /**
+   * The addresses of a host in the shield's own zone, without those that an admin has released from
+   * its networks, or that Git has since given to another host.
+   */
+  private static List<String> ownAddresses(Site other, List<Site> home) {
+    List<String> reused =
+        home.stream()
+            .filter(site -> !site.name().equals(other.name()))
+            .flatMap(site -> site.replicas().stream())
+            .toList();
+    return Cidrs.subtract(other.replicas(), reused).stream()
+        .filter(address -> Cidrs.cover(other.networks(), List.of(address)))
+        .map(Cidrs::withPrefix)
+        .toList();
   }
 }

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * One place where the workload can run.
  *
  * @param networks what other sites' shields reject
- * @param replicas what they must still let through
+ * @param replicas what they must still let through. Within a zone, these are the host's own
+ *     addresses
  * @param probe how the leader checks from outside that the workload answers, with the role {@link
  *     Target.Role#PROBE}
  * @param leaseGated whether its workload starts only on an active lease, so that a reboot fences it
@@ -81,6 +82,10 @@ public record Site(
   /** Whether its zone is other than the default, which is the site's own name. */
   public boolean hasNamedZone() {
     return !zone.equals(name.value());
+  }
+
+  public boolean sharesZoneWith(Site other) {
+    return zone.equals(other.zone);
   }
 
   /** Whether its priority lets an automatic failover promote it. */

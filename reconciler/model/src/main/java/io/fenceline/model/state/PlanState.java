@@ -1,10 +1,12 @@
 package io.fenceline.model.state;
 
+import io.fenceline.driver.Perimeter;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.SortedCopies;
+import io.fenceline.model.plan.Target;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import java.util.Map;
 import java.util.Objects;
@@ -90,6 +92,12 @@ public record PlanState(
   /** Whether the leader's calls may change devices. */
   public boolean isEnforced() {
     return !plan.observesOnly() && !isFrozenOrRetired();
+  }
+
+  /** What one of a site's targets blocks now; null unless it is a shield. */
+  public @Nullable Perimeter perimeter(SiteName site, Target target) {
+    SiteState known = sites.get(site);
+    return plan.perimeter(site, target, known == null ? Set.of() : known.refusedSites());
   }
 
   public boolean isOwner(SiteName site) {

@@ -40,17 +40,22 @@ final class NetworkRules {
         checkEtcdAndNodesPass(shield, site.fieldOf(target), rejected);
         checkGuardsDatabasePort(shield, site.fieldOf(target), site);
         for (ParsedSite other : rejected) {
-          checkBlocksSomething(shield, site.fieldOf(target), other);
-          checkReplicationPasses(target, site, other);
           checkDatabaseHostPasses(target, site, other);
-          checkMysqlReplicationPasses(target, site, other);
+          if (site.site().sharesZoneWith(other.site())) {
+            checkBlocksOwnAddress(shield, site.fieldOf(target), other);
+          } else {
+            checkBlocksSomething(shield, site.fieldOf(target), other);
+            checkReplicationPasses(target, site, other);
+            checkMysqlReplicationPasses(target, site, other);
+          }
         }
       }
     }
   }
 
   private static void checkNoOverlap(ParsedSite site, ParsedSite earlier) {
-    if (!Cidrs.overlap(site.site().networks(), earlier.site().networks())) {
+    if (site.site().sharesZoneWith(earlier.site())
+        || !Cidrs.overlap(site.site().networks(), earlier.site().networks())) {
       return;
     }
     for (ParsedSite.NetworkField own : site.networks()) {
@@ -61,7 +66,7 @@ final class NetworkRules {
               other ->
                   own.field()
                       .report(
-                          "%s overlaps %s of %s, so a shield would reject its own site; give each site networks of its own"
+                          "%s overlaps %s of %s, so a shield would reject its own site; give each site networks of its own, or put both in one zone"
                               .formatted(own.network().cidr(), other, earlier.name())));
     }
   }
@@ -112,14 +117,25 @@ final class NetworkRules {
     }
   }
 
+  private static void checkBlocksOwnAddress(Shield shield, YamlField field, ParsedSite other) {
+    if (!other.replicas().isEmpty()
+        && other.replicas().stream().allMatch(each -> isAllowedWhole(shield, each.network()))) {
+      field.report(
+          "this shield would block nothing from %s, which is in the same zone; take that site's own address out of its \"allow\""
+              .formatted(other.name()));
+    }
+  }
+
   /**
    * Whether the shield passes all traffic from a network. A site that is a single host has to list
    * that host as a replica, so that case is not counted.
    */
   private static boolean passesWhole(Shield shield, IpNetwork network, ParsedSite site) {
-    if (!Cidrs.isSingleAddress(network.cidr()) && contains(site.replicas(), network)) {
-      return true;
-    }
+    return (!Cidrs.isSingleAddress(network.cidr()) && contains(site.replicas(), network))
+        || isAllowedWhole(shield, network);
+  }
+
+  private static boolean isAllowedWhole(Shield shield, IpNetwork network) {
     List<Perimeter.Allowance> open =
         shield.allow().stream()
             .filter(

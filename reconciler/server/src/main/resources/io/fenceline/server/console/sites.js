@@ -48,7 +48,7 @@ function card(plan, name, site, buttons) {
   return el('article.site', { 'aria-label': `Site ${name}` },
     el('header',
       el('div', el('h3', name), part(plan, name, site)),
-      el('p.muted', summary(site, working))),
+      el('p.muted', summary(name, site, working))),
     site.owes_fence && !site.decommissioned && el('p.debt.warn', icon('warn'),
       el('span', el('b', 'Owes a fence'), site.owes_since && ` since ${moment(site.owes_since)}`)),
     site.decommissioned
@@ -95,9 +95,10 @@ function part(plan, name, site) {
   return isWorkingStandby(plan, site) ? badge('info', 'Standby, ready', 'good') : badge('unready', 'Not a ready standby');
 }
 
-function summary(site, working) {
+function summary(name, site, working) {
   const verdict = site.verdict === 'UNKNOWN' ? 'Not known to be fenced' : reading('fence', site.verdict, site.durable);
-  return [working ? site.not_ready_cause : verdict, site.lag_bytes !== null && `${bytes(site.lag_bytes)} behind`, `node ${site.node}`].filter(Boolean).join(' · ');
+  const place = [site.zone !== name && `zone ${site.zone}`, site.priority !== 1 && `priority ${site.priority}`, `node ${site.node}`];
+  return [working ? site.not_ready_cause : verdict, site.lag_bytes !== null && `${bytes(site.lag_bytes)} behind`, ...place].filter(Boolean).join(' · ');
 }
 
 function label({ role, layer, state, durable }, working) {

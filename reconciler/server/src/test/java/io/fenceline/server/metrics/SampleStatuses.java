@@ -56,6 +56,8 @@ public final class SampleStatuses {
     var standby =
         new PlanStatus.SiteStatus(
             new NodeName("n3"),
+            "dc2",
+            1,
             FenceState.FENCED,
             true,
             gone,

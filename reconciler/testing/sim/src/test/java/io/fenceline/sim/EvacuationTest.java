@@ -174,7 +174,7 @@ class EvacuationTest extends EvacuationFixture {
     adopt(CHAIN);
     assertThat(submit("selector=tier=tin").message())
         .isEqualTo("dc1 owns no plan that matches tier=tin");
-    assertThat(submit("to=dc9").message()).isEqualTo("no plan has a site named dc9");
+    assertThat(submit("to=dc9").message()).isEqualTo("no plan has a site or zone named dc9");
     assertThat(node().evacuations()).isEmpty();
   }
 

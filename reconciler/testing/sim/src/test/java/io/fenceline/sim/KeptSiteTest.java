@@ -12,6 +12,7 @@ import io.fenceline.model.state.Phase;
 import io.fenceline.sim.world.PlanTemplate;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** A site that may be active stays in force when Git drops it. */
@@ -119,6 +120,7 @@ class KeptSiteTest extends EditedPlanFixture {
 
   private List<String> refusedAtDc2() {
     Plan plan = state().plan();
-    return Objects.requireNonNull(plan.perimeter(DC2, plan.site(DC2).shields().get(0))).reject();
+    return Objects.requireNonNull(plan.perimeter(DC2, plan.site(DC2).shields().get(0), Set.of()))
+        .reject();
   }
 }

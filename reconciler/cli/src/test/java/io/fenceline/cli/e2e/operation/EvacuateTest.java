@@ -36,7 +36,7 @@ class EvacuateTest {
       cluster.awaitOutput("status auth", "Ready to fail over");
 
       assertThat(cluster.runLine("evacuate dc9 --to dc2").expect(Exit.COULD_NOT_RUN).err())
-          .contains("no plan has a site named dc9");
+          .contains("no plan has a site or zone named dc9");
       assertThat(
               cluster.runLine("evacuate dc1 --to dc2 -l tier=tin").expect(Exit.COULD_NOT_RUN).err())
           .contains("matches tier=tin");
