@@ -36,12 +36,12 @@ abstract class EvacuationFixture extends SimulationFixture {
    * have one.
    */
   void adopt(List<String> plans) {
-    sim = new Simulation(1, PlanTemplate.DEFAULT.sites());
     List<PlanTemplate> blueprints =
         plans.stream()
             .map(words -> words.contains("shared=") ? words : words + " targets=db,edge")
             .map(words -> PlanTemplate.DEFAULT.with(List.of(words.split(" ", -1))))
             .toList();
+    sim = new Simulation(1, blueprints.get(0).sites());
     blueprints.stream()
         .map(PlanTemplate::name)
         .filter(name -> !name.equals(PlanTemplate.PLAN))
@@ -70,14 +70,15 @@ abstract class EvacuationFixture extends SimulationFixture {
                 .filter(word -> word.startsWith(key + "="))
                 .map(word -> word.substring(key.length() + 1))
                 .findFirst();
+    SiteName from = value.apply("from").map(SiteName::new).orElse(DC1);
     EvacuationOrder order =
-        EvacuationOrder.of(DC1, value.apply("to").map(SiteName::new).orElse(DC2))
+        EvacuationOrder.of(from, value.apply("to").map(SiteName::new).orElse(DC2))
             .withSelector(value.apply("selector").orElse(""))
             .withPlanned(words.contains("planned"))
             .withDryRun(words.contains("dry-run"))
             .withAcceptDataLoss(words.contains("accept-data-loss"))
             .withMaxLossBytes(value.apply("max-loss").map(Long::valueOf).orElse(null))
-            .withAttestation(words.contains("attest") ? List.of(DC1) : List.of(), "it is dark")
+            .withAttestation(words.contains("attest") ? List.of(from) : List.of(), "it is dark")
             .withParallel(
                 value
                     .apply("parallel")

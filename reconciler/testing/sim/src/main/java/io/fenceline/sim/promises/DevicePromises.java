@@ -157,5 +157,21 @@ final class DevicePromises {
     Promise.A_NEEDED_SHIELD_IS_UP.require(
         !needsShield || siteTruth.instance.isShieldUp() || siteTruth.instance.isShieldLost(),
         () -> siteTruth.instance + " is promoted without one, while a fence is owed");
+    SiteName from = state.operation() == null ? null : state.operation().from();
+    if (needsShield
+        && from != null
+        && !from.equals(siteTruth.site())
+        && state.plan().sites().containsKey(from)) {
+      Promise.A_NEEDED_SHIELD_IS_UP.require(
+          state.site(from).exposure().debt() == null
+              || !state.plan().site(from).sharesZoneWith(state.plan().site(siteTruth.site()))
+              || siteTruth.instance.refuses(from)
+              || siteTruth.instance.isShieldLost(),
+          () ->
+              siteTruth.instance
+                  + " is promoted while it admits "
+                  + from
+                  + ", a debtor in its zone");
+    }
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.model.command.Command;
+import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
@@ -75,7 +76,7 @@ public final class EvacuationPromises {
           selectedAt == null || !selectedAt.isBelow(before.generation()),
           () -> plan + " is moved by " + evacuation.id() + ", and has moved since that began");
     } else if (entry.event() == HistoryEntry.Event.GRANTED
-        && evacuation.order().to().equals(entry.site())
+        && EvacuationOrder.sitesNamed(evacuation.order().to(), before.plan()).contains(entry.site())
         && !overridden.contains(plan)) {
       for (PlanName earlier : before.plan().dependsOn()) {
         Promise.AN_EVACUATION_KEEPS_ITS_ORDER.require(
@@ -88,7 +89,8 @@ public final class EvacuationPromises {
 
   private void noteArrival(Evacuation evacuation, PlanState state) {
     if (state.phase() == Phase.RETIRED
-        || (state.phase() == Phase.ACTIVE && !state.isOwner(evacuation.order().from()))) {
+        || (state.phase() == Phase.ACTIVE
+            && evacuation.order().sources(state.plan()).stream().noneMatch(state::isOwner))) {
       requireNonNull(arrived.get(evacuation.id())).add(state.plan().name());
     }
   }

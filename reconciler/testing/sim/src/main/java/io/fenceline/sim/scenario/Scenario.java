@@ -15,6 +15,7 @@ import io.fenceline.sim.Simulation;
 import io.fenceline.sim.promises.DryRunPromise;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimInstance;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -141,6 +142,13 @@ public final class Scenario {
             sim.world().hosts().stream()
                 .map(host -> TranscriptFormat.of(host.instances().get(0)))
                 .collect(Collectors.joining("; ")));
+      }
+      case "refused" -> {
+        SimInstance shielded = sim.world().at(PlanTemplate.PLAN, words.site());
+        return List.of(
+            words.site()
+                + " refuses "
+                + template.sites().stream().filter(shielded::refuses).toList());
       }
       case "commits" -> {
         return TranscriptFormat.commits(

@@ -161,13 +161,19 @@ public record PlanTemplate(Map<String, String> settings) {
         .toList();
   }
 
+  /** A site's own address, which only a plan with zones lists. */
+  static String address(SiteName site) {
+    return "10.0.0." + Math.floorMod(site.value().hashCode(), 256);
+  }
+
   private Site site(SiteName site) {
     List<Target> targets = targets(site).stream().map(name -> target(site, name)).toList();
+    boolean hasZones = settings.keySet().stream().anyMatch(key -> key.endsWith(".zone"));
     return new Site(
         site,
         new NodeName(settings.getOrDefault(site + ".node", site.value())),
-        List.of(),
-        List.of(),
+        hasZones ? List.of(address(site) + "/32") : List.of(),
+        hasZones ? List.of(address(site)) : List.of(),
         is("probe", "no") ? null : target(site, Target.PROBE),
         targets,
         false,

@@ -273,7 +273,7 @@ final class SimDrivers {
     Target target = task.target();
     boolean fence = task.action() == Action.FENCE;
     if (target.isShield()) {
-      instance.setShield(fence);
+      instance.setShield(fence, requireNonNull(task.perimeter()));
     } else if (target.layer() == Layer.POWER) {
       instance.host().behindBmc().setPower(!fence, true);
     } else if (target.layer() == Layer.WORKLOAD) {
@@ -332,6 +332,9 @@ final class SimDrivers {
   }
 
   private Outcome standby(SimInstance standby, SimInstance owner, boolean discardDiverged) {
+    if (owner.refuses(standby.site())) {
+      return Outcome.failed("the primary's shield refuses it");
+    }
     if (owner.equals(standby) || !owner.database().isPrimary() || !world.connects(standby, owner)) {
       return Outcome.failed("the primary does not answer");
     }

@@ -1,11 +1,14 @@
 package io.fenceline.sim.world;
 
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Perimeter;
 import io.fenceline.engine.port.Devices;
+import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +24,7 @@ public final class SimInstance {
   private boolean diskShut;
   private boolean shieldUp;
   private boolean shieldLost;
+  private List<String> refused = List.of();
   private @Nullable Waiver tampered;
   private int brokenAssumptions;
   private boolean assumptionWaived;
@@ -257,7 +261,13 @@ public final class SimInstance {
     diskShut = value;
   }
 
-  void setShield(boolean up) {
+  /** Whether its shield is up, and was raised with rules that refuse another site's own address. */
+  public boolean refuses(SiteName other) {
+    return shieldUp && Cidrs.overlap(refused, List.of(PlanTemplate.address(other)));
+  }
+
+  void setShield(boolean up, Perimeter perimeter) {
+    refused = Cidrs.subtract(perimeter.reject(), perimeter.replicas());
     shieldUp = up;
     shieldLost = false;
   }
