@@ -25,11 +25,12 @@ sealed interface Event {
   record Power(String machine, boolean on, long at) implements Event {}
 
   /**
-   * The plan's limits on an unplanned failover's loss.
+   * The plan's replication mode, and its limits on an unplanned failover's loss.
    *
    * @param backedWait what a backed failover adds to {@code maxLoss}
    */
-  record Terms(long maxLoss, long backedWait, long maxLagBytes) implements Event {}
+  record Terms(ReplicationMode mode, long maxLoss, long backedWait, long maxLagBytes)
+      implements Event {}
 
   /** Fenceline has acted against a site, or has begun to. */
   record Intervention(Kind kind, String site, long at) implements Event {

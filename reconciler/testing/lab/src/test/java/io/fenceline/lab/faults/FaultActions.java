@@ -36,6 +36,9 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
       case KILL_POSTGRES -> end("KILL", on, on.site().db()::processes, on::ensurePostgres);
       case RESTART_POSTGRES -> end("INT", on, () -> postmaster(on), on::ensurePostgres);
       case FREEZE_POSTGRES -> freeze(on, on.site().db()::processes);
+      // The round sends the attestation. It is a fault only if it is false.
+      case FALSE_ATTESTATION ->
+          on.whileUp(() -> postmaster(on).stream().findAny()).map(running -> () -> {});
     };
   }
 

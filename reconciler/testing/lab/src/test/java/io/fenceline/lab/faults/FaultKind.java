@@ -29,7 +29,9 @@ enum FaultKind {
   RESTART_ETCD(Part.ETCD),
   KILL_POSTGRES(Part.POSTGRES),
   FREEZE_POSTGRES(Part.POSTGRES),
-  RESTART_POSTGRES(Part.POSTGRES);
+  RESTART_POSTGRES(Part.POSTGRES),
+  /** The operator declares a site down while its primary still runs. */
+  FALSE_ATTESTATION(Part.OPERATOR);
 
   /** What it breaks. */
   enum Part {
@@ -39,7 +41,8 @@ enum FaultKind {
     FIREWALL,
     NODE,
     ETCD,
-    POSTGRES
+    POSTGRES,
+    OPERATOR
   }
 
   final Part part;

@@ -26,6 +26,9 @@ public final class FaultLab implements Callable<Integer> {
   @Option(names = "--seed", paramLabel = "S")
   long seed = ThreadLocalRandom.current().nextInt(1_000_000);
 
+  @Option(names = "--replication", paramLabel = "MODE")
+  ReplicationMode mode = ReplicationMode.MANUAL;
+
   @Option(names = "--out", paramLabel = "DIR")
   @Nullable Path out;
 
@@ -33,7 +36,10 @@ public final class FaultLab implements Callable<Integer> {
   @Nullable Path check;
 
   public static void main(String[] arguments) {
-    System.exit(new CommandLine(new FaultLab()).execute(arguments));
+    System.exit(
+        new CommandLine(new FaultLab())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .execute(arguments));
   }
 
   @Override
@@ -54,11 +60,11 @@ public final class FaultLab implements Callable<Integer> {
         Path.of(
             System.getProperty("fenceline.root"),
             "reconciler/testing/lab/target/faults",
-            "seed-" + seed);
+            mode.label() + "-seed-" + seed);
     Path directory = TestFiles.directory(out == null ? standard : out);
     System.out.println("seed " + seed + "; the timeline, history and logs go to " + directory);
-    FaultSchedule schedule = new FaultSchedule(seed);
-    return new FaultLabRun(directory, System.out::println)
+    FaultSchedule schedule = new FaultSchedule(seed, mode);
+    return new FaultLabRun(mode, directory, System.out::println)
         .play(Stream.generate(schedule::next).iterator(), faults);
   }
 

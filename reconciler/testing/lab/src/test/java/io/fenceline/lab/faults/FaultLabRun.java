@@ -13,12 +13,12 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Plays rounds on a new lab, checks the history, and leaves all of it in a directory. */
-record FaultLabRun(Path directory, Consumer<String> progress) {
+record FaultLabRun(ReplicationMode mode, Path directory, Consumer<String> progress) {
   private static final Duration LAST_READ = Duration.ofSeconds(20);
 
   /** Ends with the round in which the count of faults is reached, or in which the plan is stuck. */
   CheckResult play(Iterator<FaultSchedule.Round> rounds, int faults) {
-    try (FaultLabSetup setup = new FaultLabSetup()) {
+    try (FaultLabSetup setup = new FaultLabSetup(mode)) {
       FaultInjector injector = setup.start();
       try {
         playRounds(setup, injector, rounds, faults);

@@ -47,6 +47,7 @@ final class FaultLabSetup implements AutoCloseable {
       kind: AvailabilityPlan
       name: %s
       initial_owner: dc1
+      replication: {mode: %s}
       failover:
         automatic: %s
         detect_seconds: 2
@@ -62,6 +63,7 @@ final class FaultLabSetup implements AutoCloseable {
       sites:
       """;
 
+  final ReplicationMode mode;
   final Recorder recorder = new Recorder();
   final StatusPollers pollers = new StatusPollers(recorder);
   final WritingClients writers = new WritingClients(recorder);
@@ -73,12 +75,17 @@ final class FaultLabSetup implements AutoCloseable {
   private final ShieldGaps gaps = new ShieldGaps(recorder);
   private final Map<Site, PowerTimer> timers = new LinkedHashMap<>();
 
+  FaultLabSetup(ReplicationMode mode) {
+    this.mode = mode;
+  }
+
   /** Close the rig even if this fails. */
   FaultInjector start() {
     lab.build(
         2,
         Stream.concat(
-                FAST_REPLICATION_SETTINGS.stream(), WritingClients.POSTGRES_CONFIGURATION.stream())
+                FAST_REPLICATION_SETTINGS.stream(),
+                WritingClients.postgresConfiguration(mode).stream())
             .toArray(String[]::new));
     List<Site> sites = List.of(lab.site(1), lab.site(2));
     for (Site site : sites) {
@@ -90,11 +97,11 @@ final class FaultLabSetup implements AutoCloseable {
       clients.repeat("shield", SHIELD_POLL, () -> gaps.look(machine));
     }
     add(new LabMachine(lab.witness(), null));
-    recorder.add(new Event.Terms(MAX_LOSS.toNanos(), BACKED_WAIT.toNanos(), MAX_LAG_BYTES));
+    recorder.add(new Event.Terms(mode, MAX_LOSS.toNanos(), BACKED_WAIT.toNanos(), MAX_LAG_BYTES));
     commit(false, false, "");
     machines.values().forEach(LabMachine::ensureNode);
     pollers.start(nodes(), sites.stream().map(Site::name).toList(), clients);
-    writers.start(lab, sites, clients);
+    writers.start(mode, lab, sites, clients);
     return new FaultInjector(
         recorder, new FaultActions(lab.network, List.copyOf(machines.values()), gaps), pollers);
   }
@@ -105,6 +112,7 @@ final class FaultLabSetup implements AutoCloseable {
         new StringBuilder(
             PLAN_TEXT.formatted(
                 PLAN,
+                mode.label(),
                 automatic,
                 MAX_LOSS.toSeconds(),
                 MAX_LAG_BYTES,

@@ -17,8 +17,11 @@ import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** A few chosen rounds of the fault lab. {@code bin/fault-lab} plays random ones. */
 class FaultLabTest {
@@ -26,6 +29,7 @@ class FaultLabTest {
   void aDarkSiteAndATroubledWayBackBreakNoRule() {
     CheckResult result =
         play(
+            ReplicationMode.MANUAL,
             "few",
             round(
                 Scenario.ATTESTED,
@@ -53,21 +57,47 @@ class FaultLabTest {
   @Tag("long")
   void aFalseAttestationIsCaught() {
     CheckResult result =
-        play("false-attestation", round(Scenario.ATTESTED, List.of(DEAD_BMC, PARTITION)));
+        play(
+            ReplicationMode.MANUAL,
+            "false-attestation",
+            round(Scenario.ATTESTED, List.of(DEAD_BMC, PARTITION)));
 
     assertThat(result.violations())
         .extracting(Violation::rule)
         .containsExactly(Violation.Rule.ONE_WRITER);
   }
 
-  private static CheckResult play(String name, Round... rounds) {
+  /** The same round as above, where the old owner's commits wait for the site that was promoted. */
+  @ParameterizedTest
+  @EnumSource(names = {"SYNC", "STRICT"})
+  @Tag("long")
+  void underManagedReplicationAFalseAttestationBreaksNoRule(ReplicationMode mode) {
+    CheckResult result =
+        play(
+            mode,
+            "false-attestation-" + mode.label(),
+            round(Scenario.FALSELY_ATTESTED, List.of(DEAD_BMC, PARTITION)));
+
+    assertThat(result.violations()).as(result.summary() + result.commands()).isEmpty();
+    assertThat(result.summary()).contains("false attestation 1", "acknowledged writes lost: 0");
+  }
+
+  private static CheckResult play(ReplicationMode mode, String name, Round... rounds) {
     Path directory = TestFiles.directory(Path.of("target", "faults", name));
-    return new FaultLabRun(directory, System.out::println)
+    return new FaultLabRun(mode, directory, System.out::println)
         .play(List.of(rounds).iterator(), Integer.MAX_VALUE);
   }
 
   private static Round round(Scenario scenario, List<FaultKind> outage, ExtraFault... blows) {
-    return new Round(scenario, false, false, outage, FaultSchedule.LONG_OUTAGE, List.of(blows));
+    return new Round(
+        scenario,
+        false,
+        false,
+        false,
+        Optional.empty(),
+        outage,
+        FaultSchedule.LONG_OUTAGE,
+        List.of(blows));
   }
 
   private static ExtraFault extraFault(FaultKind kind, Role role, Trigger trigger) {

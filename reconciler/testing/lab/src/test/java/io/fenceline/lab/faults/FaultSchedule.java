@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
 
@@ -32,12 +33,46 @@ final class FaultSchedule {
     SWITCHED_ON("manual failover, and the old host switched on by hand"),
     ATTESTED("attested failover"),
     AUTOMATIC("automatic failover"),
-    BACKED("failover backed by self-fencing");
+    BACKED("failover backed by self-fencing"),
+    FALSELY_ATTESTED("failover on a false attestation"),
+    AUTOMATIC_AFTER_STANDBY("automatic failover, after the standby was lost"),
+    MANUAL_AFTER_STANDBY("manual failover, after the standby was lost");
 
     final String title;
 
     Scenario(String title) {
       this.title = title;
+    }
+
+    /** Whether nobody asks for the failover. */
+    boolean isAutomatic() {
+      return this == AUTOMATIC || this == AUTOMATIC_AFTER_STANDBY;
+    }
+
+    /** Whether the failover passes the old owner with no proof. */
+    boolean isUnproven() {
+      return this == ATTESTED || this == FALSELY_ATTESTED || this == BACKED;
+    }
+
+    /**
+     * The scenarios for a mode. Under manual replication a false attestation gives two writers.
+     * Under managed replication there is no loss limit to pass.
+     */
+    static List<Scenario> of(ReplicationMode mode) {
+      return mode.isManaged()
+          ? List.of(
+              PLANNED,
+              MOVE,
+              MANUAL,
+              SWITCHED_ON,
+              ATTESTED,
+              AUTOMATIC,
+              BACKED,
+              FALSELY_ATTESTED,
+              FALSELY_ATTESTED,
+              AUTOMATIC_AFTER_STANDBY,
+              MANUAL_AFTER_STANDBY)
+          : List.of(PLANNED, MOVE, MANUAL, LATE, SWITCHED_ON, ATTESTED, AUTOMATIC, BACKED);
     }
   }
 
@@ -60,8 +95,15 @@ final class FaultSchedule {
   record ExtraFault(FaultKind kind, Role role, Trigger cue, Duration delay, Duration length) {}
 
   /**
+   * A fault at the standby that ends when the owner's outage begins. Depending on its length, the
+   * standby is by then in sync, out of sync, or just being dropped.
+   */
+  record StandbyLoss(FaultKind kind, Duration length) {}
+
+  /**
    * One round.
    *
+   * @param relaxes whether the operator lets an owner of a strict plan write alone
    * @param outage what befalls the owner first
    * @param outageLimit when that ends, if the failover has not ended before
    */
@@ -69,13 +111,16 @@ final class FaultSchedule {
       Scenario story,
       boolean automatic,
       boolean selfFencing,
+      boolean relaxes,
+      Optional<StandbyLoss> standbyLoss,
       List<FaultKind> outage,
       Duration outageLimit,
       List<ExtraFault> blows) {
     String title() {
       return story.title
-          + (automatic && story != Scenario.AUTOMATIC ? ", automatic on" : "")
-          + (selfFencing && story != Scenario.BACKED ? ", self-fencing on" : "");
+          + (automatic && !story.isAutomatic() ? ", automatic on" : "")
+          + (selfFencing && story != Scenario.BACKED ? ", self-fencing on" : "")
+          + (relaxes ? ", relaxed" : "");
     }
   }
 
@@ -96,29 +141,42 @@ final class FaultSchedule {
           List.of(DEAD_BMC, PARTITION, FREEZE_NODE),
           List.of(DEAD_BMC, DARK_SITE));
 
+  private static final List<FaultKind> STANDBY_LOSSES =
+      List.of(PARTITION, POWER_CUT, KILL_POSTGRES, FREEZE_POSTGRES);
+
+  /** What can strike at any moment. */
+  static final List<FaultKind> SHORT_FAULTS =
+      Stream.of(FaultKind.values()).filter(kind -> kind != FaultKind.FALSE_ATTESTATION).toList();
+
   private final Random random;
-  private final Deck<Scenario> stories = new Deck<>(List.of(Scenario.values()));
-  private final Deck<FaultKind> kinds = new Deck<>(List.of(FaultKind.values()));
+  private final ReplicationMode mode;
+  private final Deck<Scenario> stories;
+  private final Deck<FaultKind> kinds = new Deck<>(SHORT_FAULTS);
+  private final Deck<FaultKind> standbyLosses = new Deck<>(STANDBY_LOSSES);
   private final Deck<FaultKind> outages = new Deck<>(OUTAGES);
   private final Deck<FaultKind> partitions = new Deck<>(PARTITIONS);
   private final Deck<List<FaultKind>> cutOffs = new Deck<>(CUT_OFF);
 
-  FaultSchedule(long seed) {
-    random = new Random(seed);
+  FaultSchedule(long seed, ReplicationMode mode) {
+    this.random = new Random(seed);
+    this.mode = mode;
+    this.stories = new Deck<>(Scenario.of(mode));
   }
 
   Round next() {
     Scenario scenario = stories.draw();
     // Either would stop the owner before the limit has passed.
     boolean mayAct = scenario != Scenario.LATE;
-    boolean automatic = scenario == Scenario.AUTOMATIC || (mayAct && random.nextInt(3) == 0);
+    boolean automatic = scenario.isAutomatic() || (mayAct && random.nextInt(3) == 0);
     boolean selfFencing = scenario == Scenario.BACKED || (mayAct && random.nextInt(6) == 0);
     List<FaultKind> outage =
         switch (scenario) {
           case PLANNED, MOVE -> List.of();
-          case MANUAL, AUTOMATIC -> List.of(outages.draw());
+          case MANUAL, AUTOMATIC, AUTOMATIC_AFTER_STANDBY, MANUAL_AFTER_STANDBY ->
+              List.of(outages.draw());
           case LATE, SWITCHED_ON -> List.of(partitions.draw());
           case ATTESTED -> List.of(DEAD_BMC, DARK_SITE);
+          case FALSELY_ATTESTED -> List.of(DEAD_BMC, partitions.draw());
           case BACKED -> cutOffs.draw();
         };
     Duration limit =
@@ -137,7 +195,12 @@ final class FaultSchedule {
                 Trigger.RETURN_TO_STANDBY)
             .map(this::extraFault)
             .toList();
-    return new Round(scenario, automatic, selfFencing, outage, limit, blows);
+    boolean relaxes = mode == ReplicationMode.STRICT && random.nextBoolean();
+    Optional<StandbyLoss> standbyLoss =
+        scenario == Scenario.AUTOMATIC_AFTER_STANDBY || scenario == Scenario.MANUAL_AFTER_STANDBY
+            ? Optional.of(new StandbyLoss(standbyLosses.draw(), millis(1000, 8000)))
+            : Optional.empty();
+    return new Round(scenario, automatic, selfFencing, relaxes, standbyLoss, outage, limit, blows);
   }
 
   private ExtraFault extraFault(Trigger trigger) {

@@ -16,14 +16,32 @@ class FaultScheduleTest {
   void eightRoundsHaveEveryStoryAndEveryKindOfFault() {
     assertThat(rounds(7))
         .extracting(FaultSchedule.Round::story)
-        .contains(FaultSchedule.Scenario.values());
+        .containsAll(FaultSchedule.Scenario.of(ReplicationMode.MANUAL));
     assertThat(rounds(7))
         .flatExtracting(FaultSchedule.Round::blows)
         .extracting(FaultSchedule.ExtraFault::kind)
-        .contains(FaultKind.values());
+        .containsAll(FaultSchedule.SHORT_FAULTS);
+  }
+
+  @Test
+  void onlyManagedReplicationMeetsAFalseAttestationOrALostStandby() {
+    List<FaultSchedule.Round> strict = rounds(7, ReplicationMode.STRICT, 11);
+    assertThat(strict)
+        .extracting(FaultSchedule.Round::story)
+        .contains(FaultSchedule.Scenario.FALSELY_ATTESTED);
+    assertThat(strict).filteredOn(round -> round.standbyLoss().isPresent()).hasSize(2);
+    assertThat(strict).extracting(FaultSchedule.Round::relaxes).contains(true, false);
+    assertThat(rounds(7, ReplicationMode.SYNC, 11)).noneMatch(FaultSchedule.Round::relaxes);
+    assertThat(rounds(7))
+        .extracting(FaultSchedule.Round::story)
+        .doesNotContain(FaultSchedule.Scenario.FALSELY_ATTESTED);
   }
 
   private static List<FaultSchedule.Round> rounds(long seed) {
-    return Stream.generate(new FaultSchedule(seed)::next).limit(8).toList();
+    return rounds(seed, ReplicationMode.MANUAL, 8);
+  }
+
+  private static List<FaultSchedule.Round> rounds(long seed, ReplicationMode mode, int count) {
+    return Stream.generate(new FaultSchedule(seed, mode)::next).limit(count).toList();
   }
 }

@@ -5,6 +5,7 @@ import io.fenceline.lab.faults.Event.Command;
 import io.fenceline.lab.faults.Event.Lease;
 import io.fenceline.lab.faults.Event.Power;
 import io.fenceline.lab.faults.Event.Span;
+import io.fenceline.lab.faults.Event.Terms;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -21,6 +22,11 @@ final class History {
 
   <T extends Event> Stream<T> all(Class<T> type) {
     return byType.getOrDefault(type, List.of()).stream().map(type::cast);
+  }
+
+  /** A history that has none allows no loss. */
+  Terms terms() {
+    return all(Terms.class).findFirst().orElse(new Terms(ReplicationMode.MANUAL, 0, 0, 0));
   }
 
   /** When a machine was about to boot, or had just halted. */

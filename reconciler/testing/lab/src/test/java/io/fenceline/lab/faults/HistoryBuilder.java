@@ -22,8 +22,12 @@ final class HistoryBuilder {
    * backed, and one older write.
    */
   HistoryBuilder() {
+    this(ReplicationMode.MANUAL);
+  }
+
+  HistoryBuilder(ReplicationMode mode) {
     add(new Event.Round(1, "by hand", span(0, 200)));
-    add(new Event.Terms(time(30), time(20), 200));
+    add(new Event.Terms(mode, time(30), time(20), 200));
     add(new Event.Grant(1, "dc1", Basis.PROVEN));
     lease(5, "witness", "dc1", Answer.ACTIVE, 1).write(10, "dc1").synchronous(11, "dc1");
   }

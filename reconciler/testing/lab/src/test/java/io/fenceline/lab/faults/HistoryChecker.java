@@ -84,7 +84,8 @@ final class HistoryChecker {
                 "synchronous write that was looked for after a failover",
                     audited.stream().anyMatch(Write::synchronous),
                 "asynchronous write that was looked for after a failover",
-                    audited.stream().anyMatch(write -> !write.synchronous()),
+                    history.terms().mode().isManaged()
+                        || audited.stream().anyMatch(write -> !write.synchronous()),
                 "active lease answer", activeLeases().findAny().isPresent())
             .entrySet()
             .stream()

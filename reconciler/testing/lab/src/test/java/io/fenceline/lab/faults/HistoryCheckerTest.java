@@ -10,6 +10,8 @@ import static io.fenceline.lab.faults.Event.Write.Result.READ_ONLY;
 import static io.fenceline.lab.faults.Event.Write.Result.UNKNOWN;
 import static io.fenceline.lab.faults.HistoryBuilder.span;
 import static io.fenceline.lab.faults.HistoryBuilder.time;
+import static io.fenceline.lab.faults.ReplicationMode.STRICT;
+import static io.fenceline.lab.faults.ReplicationMode.SYNC;
 import static io.fenceline.lab.faults.Violation.Rule.LEASE;
 import static io.fenceline.lab.faults.Violation.Rule.LOST_WRITE;
 import static io.fenceline.lab.faults.Violation.Rule.NEEDLESS_OUTAGE;
@@ -31,6 +33,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each rule and each excuse, from both sides of its edge. */
 class HistoryCheckerTest {
+  private static final String ACCEPT = "failover --to dc2 --accept-data-loss";
+  private static final String RELAX = "relax --seconds 3600";
+
   /** The revoke is between 20 and 23, and dc2's first write is acknowledged at 27. */
   private static HistoryBuilder failedOver(Basis basis) {
     return new HistoryBuilder().handOver(20, 2, "dc2", basis);
@@ -189,6 +194,85 @@ class HistoryCheckerTest {
     assertBreaks(
         wroteAloneUntil(90, PROVEN).command(50, consent, 202).audit(60, "dc1", 1), LOST_WRITE, 12);
     assertBreaks(wroteAloneUntil(90, PROVEN).command(99, "failover --to dc2", 202), LOST_WRITE, 12);
+  }
+
+  /** dc2 takes over at 20, and lacks the last write that dc1 acknowledged. */
+  private static HistoryBuilder lostTheLastWrite(ReplicationMode mode, Basis basis) {
+    return new HistoryBuilder(mode).handOver(20, 2, "dc2", basis).audit(40, "dc2", 2, 11);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void underManagedReplicationNoLimitExcusesALoss(Basis basis) {
+    for (ReplicationMode mode : List.of(SYNC, STRICT)) {
+      assertClean(new HistoryBuilder(mode).handOver(20, 2, "dc2", basis).audit(40, "dc2", 2));
+      assertBreaks(lostTheLastWrite(mode, basis), LOST_WRITE, 11);
+      assertBreaks(
+          new HistoryBuilder(mode).handOver(20, 2, "dc2", basis).audit(40, "dc2", 2, 10),
+          LOST_WRITE,
+          10);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "failover --to dc2 --attest dc1",
+        "attest --site dc1",
+        "failover --to dc2 --accept-unknown-loss",
+        "relax --seconds 3600"
+      })
+  void underManagedReplicationTheseAreNoConsent(String command) {
+    assertBreaks(lostTheLastWrite(SYNC, ATTESTED).command(19, command, 202), LOST_WRITE, 11);
+    assertBreaks(
+        lostTheLastWrite(STRICT, ATTESTED).command(6, RELAX, 202).command(19, command, 202),
+        LOST_WRITE,
+        11);
+  }
+
+  @Test
+  void underSyncALossNeedsAnAcceptedConsentToThatFailover() {
+    assertClean(lostTheLastWrite(SYNC, PROVEN).command(19, ACCEPT, 202));
+    assertBreaks(lostTheLastWrite(SYNC, PROVEN).command(19, ACCEPT, 409), LOST_WRITE, 11);
+    assertBreaks(lostTheLastWrite(SYNC, PROVEN).command(30, ACCEPT, 202), LOST_WRITE, 11);
+    assertBreaks(
+        lostTheLastWrite(SYNC, PROVEN).command(13, ACCEPT, 202).audit(15, "dc1", 1),
+        LOST_WRITE,
+        11);
+    assertBreaks(
+        lostTheLastWrite(SYNC, PROVEN).command(19, ACCEPT, 202).audit(15, "dc1", 1, 11),
+        LOST_WRITE,
+        11);
+    assertBreaks(lostTheLastWrite(SYNC, PLANNED).command(19, ACCEPT, 202), LOST_WRITE, 11);
+  }
+
+  @Test
+  void underStrictItAlsoNeedsARelax() {
+    Supplier<HistoryBuilder> accepted =
+        () -> lostTheLastWrite(STRICT, PROVEN).command(19, ACCEPT, 202);
+    assertClean(accepted.get().command(6, RELAX, 202));
+    assertBreaks(accepted.get(), LOST_WRITE, 11);
+    assertBreaks(accepted.get().command(6, "relax --seconds 0", 202), LOST_WRITE, 11);
+    assertBreaks(accepted.get().command(6, RELAX, 202).audit(8, "dc1", 1), LOST_WRITE, 11);
+  }
+
+  @Test
+  void aFalselyAttestedOwnerMayAcknowledgeNothing() {
+    Supplier<HistoryBuilder> attested =
+        () ->
+            new HistoryBuilder(SYNC)
+                .command(19, "failover --to dc2 --attest dc1", 202)
+                .handOver(20, 2, "dc2", ATTESTED);
+    assertClean(attested.get().write(28, "dc1", "dc1", UNKNOWN).audit(60, "dc2", 2, 28));
+    assertBreaks(attested.get().synchronous(28, "dc1"), ONE_WRITER, 28);
+    // A commit that waited from before the failover, and was released long after it.
+    assertBreaks(
+        attested
+            .get()
+            .add(new Event.Write(15, "dc1", "dc1", true, ACKNOWLEDGED, span(15, 50)))
+            .audit(60, "dc2", 2, 15),
+        LOST_WRITE,
+        15);
   }
 
   private static HistoryBuilder leftRunning() {

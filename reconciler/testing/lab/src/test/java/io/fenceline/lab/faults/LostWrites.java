@@ -15,6 +15,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Finds the acknowledged writes that were lost, and what excuses each, if anything does. */
 final class LostWrites {
@@ -52,7 +53,19 @@ final class LostWrites {
     if (next == null) {
       return lost.stream().map(write -> new Loss(write, Justification.NONE)).toList();
     }
-    Terms terms = history.all(Terms.class).findFirst().orElse(new Terms(0, 0, 0));
+    Terms terms = history.terms();
+    if (terms.mode().isManaged()) {
+      boolean consent = hasConsentToManagedLoss(period, next);
+      return lost.stream()
+          .map(
+              write ->
+                  new Loss(
+                      write,
+                      consent && isLeftBehindBy(next, write)
+                          ? Justification.CONSENT
+                          : Justification.NONE))
+          .toList();
+    }
     long windowStart =
         lastWriteBefore(next)
             - terms.maxLoss()
@@ -68,8 +81,7 @@ final class LostWrites {
             write ->
                 new Loss(
                     write,
-                    write.synchronous()
-                            || firstMiss(write).orElseThrow().generation() < next.generation()
+                    write.synchronous() || !isLeftBehindBy(next, write)
                         ? Justification.NONE
                         : write.span().end() < windowStart
                             ? ofOlder
@@ -111,12 +123,32 @@ final class LostWrites {
                 || (part == Part.POSTGRES && handover.contains(fault.span().start()))));
   }
 
-  /** A consent from before the plan was last healthy was for another failover. */
+  /** False for a write that was already missing before that grant. */
+  private boolean isLeftBehindBy(OwnershipPeriod next, Write write) {
+    return firstMiss(write).orElseThrow().generation() >= next.generation();
+  }
+
   private boolean hasConsent(OwnershipPeriod old, OwnershipPeriod next) {
-    long since = Math.max(old.grantedAfter(), last(history.audits(), next.grantedAfter()));
-    return history
-        .commandsIn(new Span(since, grantedBy(next)))
+    return commandsBefore(next, old.grantedAfter())
         .anyMatch(words -> !Collections.disjoint(words, CONSENTS));
+  }
+
+  /**
+   * An attestation is no consent here. An owner of a strict plan never writes alone unless it was
+   * relaxed, so without that there is nothing to consent to.
+   */
+  private boolean hasConsentToManagedLoss(OwnershipPeriod old, OwnershipPeriod next) {
+    return commandsBefore(next, old.grantedAfter())
+            .anyMatch(words -> words.contains("--accept-data-loss"))
+        && (history.terms().mode() != ReplicationMode.STRICT
+            || commandsBefore(next, 0)
+                .anyMatch(words -> words.contains("relax") && !words.contains("0")));
+  }
+
+  /** A command from before the plan was last healthy was for another failover. */
+  private Stream<List<String>> commandsBefore(OwnershipPeriod next, long earliest) {
+    long since = Math.max(earliest, last(history.audits(), next.grantedAfter()));
+    return history.commandsIn(new Span(since, grantedBy(next)));
   }
 
   /** The latest that a grant can have been made. */

@@ -36,6 +36,8 @@ final class RoundRunner {
   /** How long a host that is switched on by hand runs before its node does. */
   private static final Duration WITHOUT_NODE = Duration.ofSeconds(3);
 
+  private static final SuggestedCommand RELAX = new SuggestedCommand("relax", "--seconds 3600");
+
   private final FaultLabSetup setup;
   private final FaultInjector injector;
   private final FaultSchedule.Round round;
@@ -59,7 +61,9 @@ final class RoundRunner {
   boolean run(ReturnToHealth returnToHealth) {
     try (blows) {
       Deque<Runnable> cures = new ArrayDeque<>();
+      Optional<Runnable> standbyCure = round.standbyLoss().flatMap(this::loseStandby);
       round.outage().forEach(kind -> injector.inject(kind, owner).ifPresent(cures::push));
+      standbyCure.ifPresent(Runnable::run);
       long began = setup.recorder.now();
       round.blows().stream()
           .filter(extraFault -> extraFault.cue() != Trigger.RETURN_TO_STANDBY)
@@ -67,6 +71,10 @@ final class RoundRunner {
       boolean asked = ask();
       Duration left = round.outageLimit().minusNanos(setup.recorder.now() - began);
       boolean tookOver = asked && awaitOutcome(left, began);
+      if (tookOver && round.relaxes()) {
+        relax();
+        OptionalWaits.until(TRIGGER_TIMEOUT, () -> isWriting(began));
+      }
       endOutage(cures, tookOver);
       if (round.story() == Scenario.SWITCHED_ON && !owner.host().isUp()) {
         setup.commandSender.byHand("switch on " + owner.name(), owner::powerOnWithoutNode);
@@ -80,11 +88,27 @@ final class RoundRunner {
     }
   }
 
+  private Optional<Runnable> loseStandby(FaultSchedule.StandbyLoss loss) {
+    if (round.relaxes()) {
+      relax();
+    }
+    Optional<Runnable> cure = injector.inject(loss.kind(), standby);
+    OptionalWaits.pause(loss.length());
+    return cure;
+  }
+
+  private void relax() {
+    OptionalWaits.until(
+        ASKING,
+        () -> setup.commandSender.send(RELAX).filter(answer -> answer.status() != 503).isPresent());
+  }
+
   /** Returns whether a failover may now come. */
   private boolean ask() {
     String to = "--to " + standby.name();
+    SuggestedCommand attested = new SuggestedCommand("failover", to + " --attest " + owner.name());
     return switch (round.story()) {
-      case AUTOMATIC -> true;
+      case AUTOMATIC, AUTOMATIC_AFTER_STANDBY -> true;
       case MOVE -> {
         String move = "move: {to: %s, from_generation: %d}".formatted(standby.name(), generation);
         setup.commandSender.byHand(
@@ -92,13 +116,21 @@ final class RoundRunner {
         yield true;
       }
       case PLANNED -> insist(new SuggestedCommand("failover", to + " --planned"));
-      case MANUAL, SWITCHED_ON -> insist(new SuggestedCommand("failover", to));
+      case MANUAL, SWITCHED_ON, MANUAL_AFTER_STANDBY ->
+          insist(new SuggestedCommand("failover", to));
       case LATE -> {
         OptionalWaits.pause(Collections.min(List.of(PAST_THE_LIMIT, round.outageLimit())));
         yield round.outageLimit().compareTo(PAST_THE_LIMIT) > 0
             && insist(new SuggestedCommand("failover", to));
       }
-      case ATTESTED -> insist(new SuggestedCommand("failover", to + " --attest " + owner.name()));
+      case ATTESTED -> insist(attested);
+      case FALSELY_ATTESTED -> {
+        boolean taken = insist(attested);
+        if (taken) {
+          injector.inject(FaultKind.FALSE_ATTESTATION, owner).ifPresent(Runnable::run);
+        }
+        yield taken;
+      }
       case BACKED -> round.automatic() || insist(new SuggestedCommand("failover", to));
     };
   }
@@ -117,21 +149,25 @@ final class RoundRunner {
     return false;
   }
 
-  /** Consent to an unknown loss is given only once a refusal has asked for it. */
+  /**
+   * Consent is given only once a refusal has asked for it. It never goes with a false attestation:
+   * an owner that writes alone, and is wrongly declared down, can be stopped by nothing.
+   */
   private Optional<Api.Answer> sendAndConsent(SuggestedCommand command) {
+    String consent = setup.mode.isManaged() ? "--accept-data-loss" : "--accept-unknown-loss";
     Optional<Api.Answer> answer = setup.commandSender.send(command);
     return answer
-        .filter(first -> first.status() == 409)
+        .filter(first -> first.status() == 409 && round.story() != Scenario.FALSELY_ATTESTED)
         .flatMap(
             refusal ->
                 SuggestedCommand.in(refusal.body()).stream()
-                    .filter(suggestedCommand -> suggestedCommand.has("--accept-unknown-loss"))
+                    .filter(suggestedCommand -> suggestedCommand.has(consent))
                     .findFirst())
         .map(setup.commandSender::send)
         .orElse(answer);
   }
 
-  /** Returns whether the standby has taken over, and is writing. */
+  /** Returns whether the standby has taken over. */
   private boolean awaitOutcome(Duration limit, long since) {
     long[] idleSince = {setup.recorder.now()};
     OptionalWaits.until(
@@ -141,21 +177,27 @@ final class RoundRunner {
             idleSince[0] = setup.recorder.now();
           }
           boolean nothingComes = setup.recorder.now() - idleSince[0] > TRIGGER_TIMEOUT.toNanos();
-          return nothingComes || hasTakenOver(since) || hasTurnedBack();
+          return nothingComes || hasTakenOver(since) || isActive(owner);
         });
     return hasTakenOver(since);
   }
 
+  /** The new owner of a strict plan cannot write until it has a standby or is relaxed. */
   private boolean hasTakenOver(long since) {
-    return setup.writers.hasTaken(standby.name(), false, since);
+    return setup.mode == ReplicationMode.STRICT ? isActive(standby) : isWriting(since);
   }
 
-  private boolean hasTurnedBack() {
+  private boolean isWriting(long since) {
+    return setup.writers.hasTaken(standby.name(), setup.mode.isManaged(), since);
+  }
+
+  /** Whether a site has been granted the plan in this round, and serves it. */
+  private boolean isActive(LabMachine site) {
     return shows(
         status ->
             status.state() == Phase.ACTIVE
                 && status.generation().value() > generation
-                && owner.name().equals(String.valueOf(status.owner())));
+                && site.name().equals(String.valueOf(status.owner())));
   }
 
   /** The cures run in the reverse of the outage's order, so a dead BMC is the last to come back. */
@@ -164,8 +206,7 @@ final class RoundRunner {
       OptionalWaits.pause(LINGER);
     }
     while (!cures.isEmpty()) {
-      boolean unproven = round.story() == Scenario.ATTESTED || round.story() == Scenario.BACKED;
-      if (tookOver && unproven && cures.size() == 1) {
+      if (tookOver && round.story().isUnproven() && cures.size() == 1) {
         OptionalWaits.pause(UNPROVEN);
       }
       cures.pop().run();

@@ -27,6 +27,7 @@ record RunStatistics(History history, HistoryChecker checker) {
     long end = history.all(Round.class).mapToLong(round -> round.span().end()).max().orElse(0);
     return String.join(
             "\n",
+            "replication: " + history.terms().mode().label(),
             "seconds: " + Math.round(end / 1e9),
             "rounds: " + history.all(Round.class).count(),
             tally("faults", faults.stream(), fault -> fault.kind().label()),

@@ -54,6 +54,7 @@ final class ScriptedOperator {
   static boolean isHealthy(PlanStatus status) {
     return status.state() == Phase.ACTIVE
         && status.canFailOver()
+        && (status.replication().lossless() || status.replication().mode().equals("manual"))
         && status.fencingHealth() == PlanStatus.Health.HEALTHY
         && findings(status).findAny().isEmpty()
         && !FaultInjector.isReturningToStandby(status)
@@ -178,13 +179,17 @@ final class ScriptedOperator {
         suggestedCommand.verb(), suggestedCommand.options().replace("SITE", other.toString()));
   }
 
-  /** It attests nothing, and gives up no data while the owner is well. */
+  /**
+   * It attests nothing, and gives up no data while the owner is well. It ends a relax once a
+   * standby is in sync.
+   */
   private static boolean isSensible(SuggestedCommand suggestedCommand, PlanStatus status) {
     boolean ownerIsWell =
         status.state() == Phase.ACTIVE
             && status.attention().stream()
                 .noneMatch(it -> Objects.equals(it.site(), status.owner()));
     return suggestedCommand.attests().isEmpty()
+        && (!suggestedCommand.endsRelax() || status.replication().lossless())
         && !(ownerIsWell && suggestedCommand.acceptsLoss())
         && (!suggestedCommand.verb().equals("standby") || suggestedCommand.has("--site"));
   }
@@ -203,7 +208,8 @@ final class ScriptedOperator {
     }
     boolean drastic =
         suggestedCommand.acceptsLoss()
-            || List.of("abort", "prepare").contains(suggestedCommand.verb());
+            || (List.of("abort", "prepare", "relax").contains(suggestedCommand.verb())
+                && !suggestedCommand.endsRelax());
     return drastic ? BEFORE_DRASTIC : MOMENT;
   }
 

@@ -25,6 +25,7 @@ record SuggestedCommand(String verb, String options) {
         .map(found -> new SuggestedCommand(found.group(1), found.group(2).strip()))
         .filter(suggestedCommand -> !NEVER_RUN.contains(suggestedCommand.verb()))
         .filter(suggestedCommand -> !suggestedCommand.has("--dry-run"))
+        .filter(suggestedCommand -> !suggestedCommand.has("--local"))
         .toList();
   }
 
@@ -34,6 +35,10 @@ record SuggestedCommand(String verb, String options) {
 
   boolean acceptsLoss() {
     return has("--accept-data-loss") || has("--accept-unknown-loss");
+  }
+
+  boolean endsRelax() {
+    return verb.equals("relax") && value("--seconds").equals(Optional.of("0"));
   }
 
   Optional<String> value(String flag) {
@@ -69,7 +74,7 @@ record SuggestedCommand(String verb, String options) {
               has("--discard-diverged"),
               "timeout_seconds",
               STANDBY_TIMEOUT_SECONDS);
-      case "prepare" ->
+      case "prepare", "relax" ->
           Map.of(
               "seconds", Integer.valueOf(value("--seconds").orElseThrow()), "reason", "as advised");
       default -> Map.of("reason", "as advised");

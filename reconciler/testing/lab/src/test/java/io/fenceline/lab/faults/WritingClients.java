@@ -16,13 +16,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Clients that ask no lease and never give up. Each database has three: a local one whose commits
- * wait for the standby, a local one whose commits do not, and one at the other site.
+ * Clients that ask no lease and never give up. Each database has three: two at its own site, and
+ * one at the other. Under manual replication, only one local client's commits wait for the standby.
+ * Under managed replication no client sets anything, so Fenceline decides for all three.
  */
 final class WritingClients {
-  /** The clients choose, commit by commit, so every fault meets both kinds of replication. */
-  static final List<String> POSTGRES_CONFIGURATION =
-      List.of("synchronous_standby_names = 'ANY 1 (walreceiver)'", "synchronous_commit = local");
+  /** Short, so that a client that was cut off soon tries again. */
+  private static final int SHORT_TIMEOUT_SECONDS = 2;
+
+  /** A commit that waits for a standby keeps its session, so those are abandoned seldom. */
+  private static final int SYNCHRONOUS_TIMEOUT_SECONDS = 8;
+
+  /** This client still listens if a deposed owner's waiting commits are wrongly released. */
+  private static final int LONG_TIMEOUT_SECONDS = 60;
 
   private static final Duration BETWEEN_WRITES = Duration.ofMillis(50);
   private static final Duration AFTER_FAILURE = Duration.ofMillis(100);
@@ -38,15 +44,34 @@ final class WritingClients {
     this.recorder = recorder;
   }
 
-  void start(Lab lab, List<Site> sites, BackgroundThreads threads) {
+  static List<String> postgresConfiguration(ReplicationMode mode) {
+    return mode.isManaged()
+        // Room for the sessions that clients abandon while commits wait.
+        ? List.of("max_connections = 300")
+        // The clients choose, commit by commit, so every fault meets both kinds of replication.
+        : List.of(
+            "synchronous_standby_names = 'ANY 1 (walreceiver)'", "synchronous_commit = local");
+  }
+
+  void start(ReplicationMode mode, Lab lab, List<Site> sites, BackgroundThreads threads) {
+    boolean managed = mode.isManaged();
+    String waiting = managed ? "" : "&options=-c%20synchronous_commit=on";
     for (Site server : sites) {
-      for (Site client : sites) {
-        for (boolean synchronous : client == server ? List.of(false, true) : List.of(false)) {
-          Client writer =
-              new Client(
-                  client.name(), new Flow(server.name(), synchronous), lab.jdbcUrl(client, server));
-          threads.repeat("writer", BETWEEN_WRITES, writer::write);
-        }
+      Flow ordinary = new Flow(server.name(), managed);
+      Flow synchronous = new Flow(server.name(), true);
+      for (Site site : sites) {
+        String url = lab.jdbcUrl(site, server);
+        List<Client> clients =
+            site == server
+                ? List.of(
+                    new Client(
+                        site,
+                        ordinary,
+                        url,
+                        managed ? LONG_TIMEOUT_SECONDS : SHORT_TIMEOUT_SECONDS),
+                    new Client(site, synchronous, url + waiting, SYNCHRONOUS_TIMEOUT_SECONDS))
+                : List.of(new Client(site, ordinary, url, SHORT_TIMEOUT_SECONDS));
+        clients.forEach(client -> threads.repeat("writer", BETWEEN_WRITES, client::write));
       }
     }
   }
@@ -62,15 +87,10 @@ final class WritingClients {
     private final String url;
     private @Nullable Connection connection;
 
-    Client(String site, Flow flow, String url) {
-      this.site = site;
+    Client(Site site, Flow flow, String url, int timeoutSeconds) {
+      this.site = site.name();
       this.flow = flow;
-      // A commit that waits for a standby keeps its session, so those are abandoned seldom.
-      this.url =
-          url
-              + (flow.synchronous()
-                  ? "&socketTimeout=8&options=-c%20synchronous_commit=on"
-                  : "&socketTimeout=2");
+      this.url = url + "&socketTimeout=" + timeoutSeconds;
     }
 
     void write() {
