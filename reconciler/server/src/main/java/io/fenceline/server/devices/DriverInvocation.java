@@ -96,7 +96,9 @@ final class DriverInvocation {
       case RESTORE_POLICY ->
           as(PowerRestore.class, power -> outcome(power.setRestorePolicy(call, argument())));
       case READ_COMMITS ->
-          as(SynchronousCommit.class, db -> CallResult.of(task.began(), db.readCommits(call)));
+          as(
+              SynchronousCommit.class,
+              db -> CallResult.of(task.began(), Objects.requireNonNull(db.readCommits(call))));
       case APPLY_REQUIRED -> as(SynchronousCommit.class, db -> outcome(db.applyRequired(call)));
       case MAINTAIN_REPLICATION ->
           as(ReplicationUpkeep.class, db -> outcome(db.maintainReplication(call)));

@@ -23,12 +23,14 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
+import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
 import io.fenceline.driver.Switchover;
+import io.fenceline.driver.SynchronousCommit;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;
@@ -279,9 +281,11 @@ class DriverDevicesTest {
     assertThat(detailOfCheck()).isEqualTo("on");
   }
 
-  /** No driver method stands for LAST_IN_STEP. */
+  /** No driver method stands for the actions that are left out. */
   @ParameterizedTest
-  @EnumSource(names = "LAST_IN_STEP", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(
+      names = {"LAST_IN_STEP", "WATCH_COMMITS"},
+      mode = EnumSource.Mode.EXCLUDE)
   void aNullIsNeverASuccess(Action action) {
     onOpen = host -> null;
     assertThat(perform("p", action, AMPLE).join().toString()).contains("driver failed with");
@@ -417,6 +421,8 @@ class DriverDevicesTest {
               Deadman.class,
               StandbyStart.class,
               Restartable.class,
+              SynchronousCommit.class,
+              ReplicationUpkeep.class,
               Switchover.class
             },
             (proxy, method, arguments) -> answer.apply(method.getName()));

@@ -27,6 +27,7 @@ class AccessTest extends ApiFixture {
       Set.of(
           Router.PLAN + "/approve",
           Router.PLAN + "/recover",
+          Router.PLAN + "/relax",
           Router.PLAN + "/sites/{site}/decommission",
           "/api/v1/source/approve",
           "/api/v1/backup",
