@@ -229,7 +229,7 @@ record EmptyDataDir(PostgresSettings settings, Path etc) {
     try {
       UserPrincipal owner = owner();
       String version = lacksCluster() ? likelyVersion(deadline) : instance.directory().version();
-      DataDirectory standIn = new DataDirectory(Files.createTempDirectory("fenceline-build"));
+      DataDirectory standIn = new DataDirectory(FileTools.newTemporaryDirectory("fenceline-build"));
       Map<String, Object> values = new HashMap<>(settings.values().values());
       values.put("data_dir", standIn.path().toString());
       PostgresInstance other =

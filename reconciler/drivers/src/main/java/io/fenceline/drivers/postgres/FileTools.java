@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -107,6 +108,22 @@ record FileTools(PostgresPrograms programs, Deadline deadline) {
     } catch (IOException e) {
       throw new DeviceException("cannot give " + found + " to PostgreSQL's user: " + e);
     }
+  }
+
+  /**
+   * A directory that can be handed to PostgreSQL's user. Root's own temporary directory may be
+   * closed to other users, as libpam-tmpdir makes it, and then this one goes in /tmp.
+   */
+  static Path newTemporaryDirectory(String prefix) throws IOException {
+    Path own = Path.of(System.getProperty("java.io.tmpdir")).toRealPath();
+    boolean reachable = !HostFiles.nodeIsRoot() || anyUserCanEnter(own);
+    return Files.createTempDirectory(reachable ? own : Path.of("/tmp"), prefix);
+  }
+
+  private static boolean anyUserCanEnter(Path directory) throws IOException {
+    Path parent = directory.getParent();
+    return Files.getPosixFilePermissions(directory).contains(PosixFilePermission.OTHERS_EXECUTE)
+        && (parent == null || anyUserCanEnter(parent));
   }
 
   /** Returns false if the two paths are on different file systems. */

@@ -99,7 +99,7 @@ record RemoteWal(
    */
   private DataDirectory scratchFor(String file) {
     try {
-      Path scratch = Files.createTempDirectory("fenceline-wal");
+      Path scratch = FileTools.newTemporaryDirectory("fenceline-wal");
       local.chownToOwner(Files.createFile(scratch.resolve(file + ".partial")));
       local.chownToOwner(scratch);
       return new DataDirectory(scratch);
