@@ -1,9 +1,8 @@
 package io.fenceline.lab.faults;
 
 import io.fenceline.lab.sites.Network;
-import io.fenceline.lab.support.TestFiles;
+import io.fenceline.lab.support.Signals;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -92,7 +91,7 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
    */
   private static void restartEtcd(LabMachine on, List<ProcessHandle> dying) {
     if (!haveEnded(dying, STOP_TIMEOUT)) {
-      signal("KILL", dying);
+      Signals.send("KILL", dying);
     }
     awaitEnd("KILL", on, dying);
     on.ensureEtcd();
@@ -110,7 +109,7 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
   }
 
   private static Optional<Runnable> freeze(LabMachine on, Supplier<List<ProcessHandle>> victims) {
-    return hit("STOP", on, victims).map(frozen -> () -> signal("CONT", frozen));
+    return hit("STOP", on, victims).map(frozen -> () -> Signals.send("CONT", frozen));
   }
 
   private static Optional<Runnable> end(
@@ -129,16 +128,8 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
     return on.whileUp(
         () -> {
           List<ProcessHandle> found = victims.get();
-          signal(signal, found);
+          Signals.send(signal, found);
           return Optional.of(found).filter(any -> !any.isEmpty());
         });
-  }
-
-  /** A process may end by itself first, so the exit status says nothing. */
-  private static void signal(String signal, List<ProcessHandle> processes) {
-    List<String> words = new ArrayList<>(List.of("sh", "-c", "kill -s \"$0\" \"$@\"", signal));
-    processes.stream().filter(ProcessHandle::isAlive).forEach(it -> words.add("" + it.pid()));
-    ProcessBuilder kill = new ProcessBuilder(words).redirectError(ProcessBuilder.Redirect.DISCARD);
-    TestFiles.unchecked(kill::start).onExit().join();
   }
 }

@@ -4,6 +4,7 @@ import static io.fenceline.lab.hosts.HostsLab.PLAN;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.store.Json;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.testkit.systemd.CommandResult;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -94,6 +95,40 @@ class PlannedMovesTest extends HostsTestBase {
   void theArchiveHasNoGapAndTheDoctorIsStillContent() {
     assertArchiveIsComplete(dc1);
     assertDoctorIsContent();
+  }
+
+  @Test
+  @Order(8)
+  void underSyncAMoveLosesNothingAndTheOldOwnerJoinsTheSet() {
+    awaitCommit(lab.commitPlan(HostsLab.REPLICATOR, "replication: {mode: sync}\n"));
+    awaitInSync(dc2);
+
+    moveTo(dc2);
+
+    awaitInSync(dc1);
+    assertThat(dc2.query("select usename, sync_state from pg_stat_replication"))
+        .isEqualTo("replicator|sync");
+    assertDoctorIsContent();
+  }
+
+  @Test
+  @Order(9)
+  void underSyncAPowerCutLosesNothing() {
+    dc2.cutPower();
+
+    lab.fenceline("failover " + PLAN + " --to dc1").orThrow();
+
+    assertOnlyWriter(dc1);
+    lab.awaitPgbench(dc1);
+    assertThat(local.missingFrom(dc1)).isEmpty();
+    assertRunsAsItsUnit(dc1);
+  }
+
+  private void awaitInSync(DatabaseHost standby) {
+    lab.awaitStatus(
+        PLAN,
+        standby.name() + " in sync",
+        status -> status.replication().inSync().contains(new SiteName(standby.name())));
   }
 
   private void awaitCommit(String commit) {

@@ -25,6 +25,11 @@ interface ComparedProduct {
   /** Whether it must have cut the victim's power before the survivor takes a write. */
   boolean fences();
 
+  /** Whether commits wait for the standby, so that a failover must lose none. */
+  default boolean synchronous() {
+    return false;
+  }
+
   /** What it has recorded since a moment, a line for each step. */
   default List<String> timeline(Lab lab, Instant since) {
     return List.of();

@@ -15,16 +15,29 @@ import java.util.stream.Stream;
 
 /** Three nodes, and a plan with a database, a BMC and a shield at each site. */
 record Fenceline(
-    List<String> etcdFlags, Duration heartbeat, String failoverSettings, String probeSettings)
+    List<String> etcdFlags,
+    Duration heartbeat,
+    String failoverSettings,
+    String probeSettings,
+    boolean synchronous)
     implements ComparedProduct.Mover {
   static final Fenceline DEFAULTS =
-      new Fenceline(List.of(), Duration.ofMillis(500), "automatic: true", "");
+      new Fenceline(List.of(), Duration.ofMillis(500), "automatic: true", "", false);
+
+  static final Fenceline SYNCHRONOUS =
+      new Fenceline(List.of(), DEFAULTS.heartbeat, "automatic: true", "", true);
+
+  /** For a benchmark that freezes the nodes. */
+  static final Fenceline SYNCHRONOUS_WITHOUT_FAILOVER =
+      new Fenceline(List.of(), DEFAULTS.heartbeat, "automatic: false", "", true);
+
   static final Fenceline TUNED =
       new Fenceline(
           Etcd.TUNED,
           Duration.ofMillis(50),
           "automatic: true, detect_seconds: 0.3",
-          "connect_seconds: 0.05, ");
+          "connect_seconds: 0.05, ",
+          false);
 
   @Override
   public String name() {
@@ -41,7 +54,8 @@ record Fenceline(
 
   @Override
   public void start(Lab lab, Host leading) {
-    lab.commit("failover: {" + failoverSettings + "}\n", probeSettings);
+    String replication = synchronous ? "replication: {mode: sync}\n" : "";
+    lab.commit(replication + "failover: {" + failoverSettings + "}\n", probeSettings);
     leading.startNode();
     lab.nodes.awaitLeader();
     Stream.of(lab.site(1).host, lab.site(2).host, lab.witness())
@@ -60,6 +74,9 @@ record Fenceline(
       usurper.startNode();
     }
     Etcd.lead(lab, leading);
+    if (synchronous) {
+      lab.nodes.awaitStatus(PLAN, "dc2 in sync", status -> status.replication().lossless());
+    }
   }
 
   @Override

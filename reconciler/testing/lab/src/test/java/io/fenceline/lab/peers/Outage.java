@@ -8,14 +8,18 @@ import io.fenceline.testkit.postgres.WritingClient;
 import io.fenceline.testkit.postgres.WritingClient.Write;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
+import java.util.function.DoubleFunction;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * What clients saw of one change of primary.
+ * What clients saw of one pause in writes.
  *
- * @param gap from dc1's last acknowledged write to dc2's first
+ * @param gap from the last acknowledged write before the pause to the first after it
  * @param timeline the product's own record, timed from the start of the gap
  */
 record Outage(Duration gap, List<String> timeline) {
@@ -28,6 +32,43 @@ record Outage(Duration gap, List<String> timeline) {
    * @param phase how far into a heartbeat, from 0 to 1
    */
   static Outage ofCrash(ComparedProduct product, boolean leadersOnVictim, double phase) {
+    return inNewLab(
+        product, leadersOnVictim, phase, (lab, clients) -> ofCrash(product, lab, clients));
+  }
+
+  /** Crashes the host of the synchronous standby in a new lab. */
+  static Outage ofLostStandby(ComparedProduct product, double phase) {
+    return inNewLab(
+        product,
+        false,
+        phase,
+        (lab, clients) -> {
+          long before = System.nanoTime();
+          lab.site(2).crash();
+          clients.awaitWrites(lab.site(1).db(), 50);
+          requireUnmoved(product, lab, clients);
+          return new Outage(clients.longestPauseSince(before), List.of());
+        });
+  }
+
+  /** Prints the runs' figures and the middle one's timeline, and returns the median in seconds. */
+  static double repeat(ComparedProduct product, int runs, DoubleFunction<Outage> run) {
+    List<Outage> outages =
+        IntStream.range(0, runs)
+            .mapToObj(index -> run.apply((index + 0.5) / runs))
+            .sorted(Comparator.comparing(Outage::gap))
+            .toList();
+    RunFigures seconds = new RunFigures(outages.stream().map(Outage::seconds).toList());
+    System.out.printf("  %-34s %s%n", product.name(), seconds.show("%.2f", "s"));
+    outages.get((runs - 1) / 2).timeline().forEach(line -> System.out.println("    " + line));
+    return seconds.median();
+  }
+
+  private static Outage inNewLab(
+      ComparedProduct product,
+      boolean leadersOnVictim,
+      double phase,
+      BiFunction<Lab, WritingClient, Outage> crash) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       try (Lab lab = product.newLab()) {
         lab.build(2);
@@ -36,7 +77,7 @@ record Outage(Duration gap, List<String> timeline) {
         WritingClient clients = settledClients(lab);
         if (product.leadsFrom(lab, leading)) {
           pause(Duration.ofNanos((long) (product.heartbeat().toNanos() * phase)));
-          return ofCrash(product, lab, clients);
+          return crash.apply(lab, clients);
         }
         System.out.println(
             "  " + product.name() + "'s lead moved before the crash; starting again");
@@ -53,7 +94,11 @@ record Outage(Duration gap, List<String> timeline) {
     if (product.fences() && victim.powerOffs() == 0) {
       throw new IllegalStateException(product.name() + " promoted dc2 without cutting dc1's power");
     }
-    return seenBy(clients, product, lab);
+    Outage outage = seenBy(clients, product, lab);
+    if (product.synchronous()) {
+      requireNoLoss(product, lab, clients);
+    }
+    return outage;
   }
 
   /** Moves the primary on request in a new lab, which must lose no acknowledged write. */
@@ -65,11 +110,15 @@ record Outage(Duration gap, List<String> timeline) {
       requireUnmoved(product, lab, clients);
       product.moveToDc2(lab);
       Outage outage = seenBy(clients, product, lab);
-      List<Write> lost = clients.missingFrom(lab.site(2).db());
-      if (!lost.isEmpty()) {
-        throw new IllegalStateException(product.name() + " lost " + lost.size() + " writes");
-      }
+      requireNoLoss(product, lab, clients);
       return outage;
+    }
+  }
+
+  private static void requireNoLoss(ComparedProduct product, Lab lab, WritingClient clients) {
+    List<Write> lost = clients.missingFrom(lab.site(2).db());
+    if (!lost.isEmpty()) {
+      throw new IllegalStateException(product.name() + " lost " + lost.size() + " writes");
     }
   }
 

@@ -9,14 +9,19 @@ import java.util.List;
 import java.util.Map;
 
 /** A Patroni at each site. It has no fence: it waits for the old leader's lease to run out. */
-record Patroni(List<String> etcdFlags, Duration heartbeat, String timings)
+record Patroni(List<String> etcdFlags, Duration heartbeat, String timings, boolean synchronous)
     implements ComparedProduct.Mover {
   static final Patroni DEFAULTS =
-      new Patroni(List.of(), Duration.ofSeconds(10), "ttl: 30, loop_wait: 10, retry_timeout: 10");
+      new Patroni(
+          List.of(), Duration.ofSeconds(10), "ttl: 30, loop_wait: 10, retry_timeout: 10", false);
+
+  static final Patroni SYNCHRONOUS =
+      new Patroni(List.of(), DEFAULTS.heartbeat, DEFAULTS.timings, true);
 
   /** Whole seconds, and a lease must outlast a loop. Later versions refuse a ttl under 20. */
   static final Patroni TUNED =
-      new Patroni(Etcd.TUNED, Duration.ofSeconds(1), "ttl: 2, loop_wait: 1, retry_timeout: 2");
+      new Patroni(
+          Etcd.TUNED, Duration.ofSeconds(1), "ttl: 2, loop_wait: 1, retry_timeout: 2", false);
 
   private static final int API_PORT = 8008;
 
@@ -39,6 +44,11 @@ record Patroni(List<String> etcdFlags, Duration heartbeat, String timings)
         .db()
         .awaitAnswer(
             "select state from pg_stat_replication where application_name = 'dc2'", "streaming");
+    if (synchronous) {
+      lab.nodes.await(
+          "Patroni's synchronous standby",
+          () -> api(lab, lab.site(2)).get("/synchronous").status() == 200);
+    }
   }
 
   /** Each uses its own site's etcd member, so the survivor never waits on the dead one. */
@@ -49,7 +59,7 @@ record Patroni(List<String> etcdFlags, Duration heartbeat, String timings)
             site.db(),
             API_PORT,
             List.of(site.host.address() + ":" + Etcd.PORT),
-            timings + ", postgresql: {use_slots: false}");
+            timings + ", synchronous_mode: " + synchronous + ", postgresql: {use_slots: false}");
     site.host.machine().daemon(member.log(), member.command());
     lab.nodes.await(
         "Patroni's " + role + "; see " + member.log(),

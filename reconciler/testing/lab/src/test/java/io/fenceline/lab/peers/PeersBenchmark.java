@@ -1,13 +1,9 @@
 package io.fenceline.lab.peers;
 
-import static java.util.Comparator.comparing;
-
 import io.fenceline.lab.bench.FigureWithTarget;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.DoubleFunction;
-import java.util.stream.IntStream;
 
 /** Prints how long clients go without a primary under Fenceline, Patroni and Pacemaker. */
 public final class PeersBenchmark {
@@ -23,21 +19,10 @@ public final class PeersBenchmark {
 
   /** Takes a directory, and then in any order rows, a number of runs, and {@code alone}. */
   public static void main(String[] arguments) {
-    List<String> rows = new ArrayList<>();
-    int runs = 3;
-    boolean alone = false;
-    for (String word : List.of(arguments).subList(1, arguments.length)) {
-      if (ROWS.contains(word)) {
-        rows.add(word);
-      } else if (word.equals("alone")) {
-        alone = true;
-      } else if (word.matches("\\d+")) {
-        runs = MachineConditions.count("RUNS", word);
-      } else {
-        MachineConditions.refuse(
-            "peers has no row " + word + ": choose from " + String.join(", ", ROWS));
-      }
-    }
+    List<String> words = new ArrayList<>(List.of(arguments).subList(1, arguments.length));
+    boolean alone = words.removeIf("alone"::equals);
+    RowsAndRuns asked = RowsAndRuns.of("peers", ROWS, 3, words);
+    int runs = asked.runs();
     MachineConditions.requireLab(
         alone
             ? Map.of()
@@ -51,7 +36,7 @@ public final class PeersBenchmark {
     System.out.println(
         "From dc1's last acknowledged write to dc2's first: median (range) of " + runs);
     PeersBenchmark benchmark = new PeersBenchmark(runs, alone);
-    (rows.isEmpty() ? ROWS : rows).forEach(benchmark::measure);
+    asked.rows().forEach(benchmark::measure);
     System.out.println("No run had writes acknowledged at both sites at once.");
     MachineConditions.print();
   }
@@ -96,27 +81,16 @@ public final class PeersBenchmark {
 
   private void planned() {
     System.out.println("\nplanned: a move on request, at the defaults");
-    double ours = repeat(Fenceline.DEFAULTS, phase -> Outage.ofMove(Fenceline.DEFAULTS));
+    double ours =
+        Outage.repeat(Fenceline.DEFAULTS, runs, phase -> Outage.ofMove(Fenceline.DEFAULTS));
     if (!alone) {
-      double patroni = repeat(Patroni.DEFAULTS, phase -> Outage.ofMove(Patroni.DEFAULTS));
+      double patroni =
+          Outage.repeat(Patroni.DEFAULTS, runs, phase -> Outage.ofMove(Patroni.DEFAULTS));
       System.out.println(FigureWithTarget.atMost("times Patroni", ours / patroni, 0.5));
     }
   }
 
   private double crash(ComparedProduct product, boolean leadersOnVictim) {
-    return repeat(product, phase -> Outage.ofCrash(product, leadersOnVictim, phase));
-  }
-
-  /** Prints the runs' figures and the middle one's timeline, and returns the median in seconds. */
-  private double repeat(ComparedProduct product, DoubleFunction<Outage> run) {
-    List<Outage> outages =
-        IntStream.range(0, runs)
-            .mapToObj(index -> run.apply((index + 0.5) / runs))
-            .sorted(comparing(Outage::gap))
-            .toList();
-    RunFigures seconds = new RunFigures(outages.stream().map(Outage::seconds).toList());
-    System.out.printf("  %-34s %s%n", product.name(), seconds.show("%.2f", "s"));
-    outages.get((runs - 1) / 2).timeline().forEach(line -> System.out.println("    " + line));
-    return seconds.median();
+    return Outage.repeat(product, runs, phase -> Outage.ofCrash(product, leadersOnVictim, phase));
   }
 }

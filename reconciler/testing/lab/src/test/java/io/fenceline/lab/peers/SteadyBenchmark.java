@@ -1,10 +1,7 @@
 package io.fenceline.lab.peers;
 
 import io.fenceline.lab.sites.Lab;
-import io.fenceline.lab.support.TestFiles;
-import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.WritingClient;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 
@@ -29,15 +26,12 @@ public final class SteadyBenchmark {
     try (Lab lab = product.newLab()) {
       lab.build(2);
       product.start(lab, lab.witness());
-      PostgresServer db = lab.site(1).db();
-      db.query("create table load (at timestamptz default now())");
-      Path script =
-          TestFiles.write(db.home().resolve("load.sql"), "insert into load default values;\n");
+      InsertLoad load = new InsertLoad(lab.site(1).db());
       for (int minute = 1; minute <= minutes; minute++) {
         try (WritingClient clients = lab.writeLocally()) {
-          String rate = load(db, script, Duration.ofMinutes(1));
+          double rate = load.run(Duration.ofMinutes(1), "--rate=" + WRITES_A_SECOND);
           Outage.requireUnmoved(product, lab, clients);
-          System.out.printf("minute %d: no failover; %s%n", minute, rate);
+          System.out.printf("minute %d: no failover; %.0f writes a second%n", minute, rate);
         }
       }
       System.out.println("leader: " + lab.nodes.awaitLeader().name() + ", at first witness");
@@ -46,20 +40,5 @@ public final class SteadyBenchmark {
       System.out.printf("then a real crash: writes again after %.2f s%n", outage.seconds());
     }
     MachineConditions.print();
-  }
-
-  private static String load(PostgresServer db, Path script, Duration length) {
-    String said =
-        db.run(
-            "pgbench",
-            "--no-vacuum",
-            "--client=8",
-            "--rate=" + WRITES_A_SECOND,
-            "--time=" + length.toSeconds(),
-            "--file=" + script,
-            "--host=" + db.address(),
-            "--username=postgres",
-            "postgres");
-    return said.replaceFirst("(?s).*tps = (\\d+).*", "$1 writes a second");
   }
 }
