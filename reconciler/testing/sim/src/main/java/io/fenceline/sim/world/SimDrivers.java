@@ -126,9 +126,12 @@ final class SimDrivers {
     if (!database.isPrimary() || database.isRefusingLogins()) {
       return CallResult.error(task.action(), task.began(), "it does not answer as a primary");
     }
-    return task.action() == Action.READ_COMMITS
-        ? CallResult.of(task.began(), database.commits().read(world.confirmations(instance)))
-        : CallResult.of(task.began(), database.commits().apply(required(task), world.now()), null);
+    if (task.action() == Action.READ_COMMITS) {
+      return CallResult.of(task.began(), database.commits().read(world.confirmations(instance)));
+    }
+    Outcome outcome = database.commits().apply(required(task), world.now());
+    world.acknowledge(instance);
+    return CallResult.of(task.began(), outcome, null);
   }
 
   private static @Nullable Set<SiteName> required(Devices.Task task) {

@@ -148,13 +148,14 @@ public final class SimWorld {
       }
     }
     for (SimInstance instance : instances) {
-      if (instance.acceptsWrites()) {
-        acknowledge(instance);
-      }
+      acknowledge(instance);
     }
   }
 
-  private void acknowledge(SimInstance primary) {
+  void acknowledge(SimInstance primary) {
+    if (!primary.acceptsWrites()) {
+      return;
+    }
     SimCommits commits = primary.database().commits();
     commits.acknowledge(
         commits.setting() == null ? Map.of() : confirmations(primary), timeline.now());

@@ -19,6 +19,10 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
    */
   record Edit(String className, String find, String replacement) {}
 
+  /** The source of a call that lets commits go on without any standby. */
+  private static final String RELEASE =
+      "task.withAction(Action.APPLY_REQUIRED).withGroup(new io.fenceline.driver.ReplicationGroup(java.util.List.of(), java.util.Set.of()))";
+
   static final List<PlantedFault> ALL =
       List.of(
           of(
@@ -273,7 +277,92 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit(
                   "DryRunSteps",
                   "for (DeviceCall call : round.calls()) {",
-                  "SAME if (PLANTED && call.action() == Action.STANDBY) { continue; }")));
+                  "SAME if (PLANTED && call.action() == Action.STANDBY) { continue; }")),
+          of(
+              "the store before the database when adding",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "InSyncRule",
+                  "inSync.retainAll(required);",
+                  "SAME if (PLANTED) { required.stream().filter(seen.keepingUp()::contains).forEach(inSync::add); }")),
+          of(
+              "the database before the store when removing",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "CommitWatcher",
+                  "if (monitor.mustApply(state, reading)) {",
+                  "if (PLANTED && reading.released() == null && !state.replication().inSync().isEmpty()) { driver.accept("
+                      + RELEASE
+                      + ", result -> report(reading, null)); } else SAME")),
+          of(
+              "relaxing during a fence",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "DeviceCaller",
+                  "commits.watch(task, then);",
+                  "SAME } else if (PLANTED && task.action() == Action.FENCE && task.target().can(io.fenceline.driver.Ability.SYNCHRONOUS_COMMIT)) { call("
+                      + RELEASE
+                      + ", released -> call(task, then));")),
+          of(
+              "a restored set",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "Ledger",
+                  "restartReplication(null);",
+                  "if (!PLANTED || phase != Phase.FROZEN) { SAME }"),
+              new Edit(
+                  "InSyncRule",
+                  "if (!RequiredStandbys.isManaged(draft)) {",
+                  "SAME if (PLANTED && draft.state().isFrozenOrRetired()) { return; }")),
+          of(
+              "a set that outlasts a grant",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "Ledger",
+                  "restartReplication(RequiredStandbys.atGrant(draft, to));",
+                  "Set<SiteName> kept = new java.util.TreeSet<>(draft.state().replication().inSync()); kept.remove(to); SAME if (PLANTED) { draft.update(state -> state.withReplication(state.replication().withInSync(kept))); }")),
+          of(
+              "an old report that is believed",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit(
+                  "InSyncRule",
+                  "report.version().equals(replication.version())",
+                  "(PLANTED || SAME)")),
+          of(
+              "an old confirmation that is believed",
+              2,
+              Promise.THE_IN_SYNC_SET_IS_TRUE,
+              new Edit("CommitMonitor", "barrier = null;", "if (!PLANTED) { SAME }")),
+          of(
+              "a strict owner that starts by writing alone",
+              2,
+              Promise.COMMITS_WAIT_AS_THE_PLAN_SAYS,
+              new Edit(
+                  "RequiredStandbys",
+                  "return isManaged(context) ?",
+                  "if (PLANTED && isManaged(context)) { return Set.of(); } SAME")),
+          of(
+              "a stalled standby that is never given up",
+              2,
+              Promise.COMMITS_WAIT_AS_THE_PLAN_SAYS,
+              new Edit(
+                  "CommitMonitor",
+                  "keepingUp &= !hasStalled(now, limit);",
+                  "if (!PLANTED) { SAME }")),
+          of(
+              "a catch-up from a member trusted after an attestation",
+              2,
+              Promise.NO_WRITE_IS_LOST_SILENTLY,
+              new Edit(
+                  "InSyncCheck",
+                  ".filter(source -> !source.verdict().isFenced())",
+                  "SAME.filter(source -> !PLANTED)")));
 
   private static PlantedFault of(String name, long hint, Promise breaks, Edit... edits) {
     return new PlantedFault(name, hint, breaks, List.of(edits));
