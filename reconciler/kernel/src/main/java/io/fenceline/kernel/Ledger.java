@@ -210,7 +210,7 @@ public final class Ledger {
             adoption ? before.generation().next() : before.generation(),
             to,
             before.lastOwner()));
-    restartReplication(RequiredStandbys.atGrant(draft, to));
+    restartReplication(RequiredStandbys.initial(draft, to));
     draft.setOperation(operation.entering(Operation.Stage.UNFENCE, draft.now()));
     draft.note(
         operation.origin(),

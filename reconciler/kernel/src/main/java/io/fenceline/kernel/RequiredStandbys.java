@@ -17,10 +17,10 @@ public final class RequiredStandbys {
   private RequiredStandbys() {}
 
   /**
-   * For a site that is being granted the plan. No standby follows it yet, so it waits for none,
-   * unless it may not write alone. Null if Fenceline does not set synchronous replication.
+   * For an owner that no standby is known to follow, as at a grant. It waits for none, unless it
+   * may not write alone. Null if Fenceline does not set synchronous replication.
    */
-  public static @Nullable Set<SiteName> atGrant(PlanContext context, SiteName owner) {
+  public static @Nullable Set<SiteName> initial(PlanContext context, SiteName owner) {
     return isManaged(context) ? choose(context, owner, site -> false, Set.of()) : null;
   }
 

@@ -289,7 +289,10 @@ final class CatchUp {
     return other.isReachable() || wasCaughtUpFrom(other.state(), readSince, revoked);
   }
 
-  /** In a recovery nobody knows who wrote last, unless the destination is still running. */
+  /**
+   * In a recovery nobody knows who wrote last, unless the destination is still running. There is no
+   * in-sync set either, so a plan that may lose no write needs every site, or consent.
+   */
   private StepResult fromEverySite() {
     if (destination.workloadIsActive()) {
       return StepResult.DONE;
@@ -305,7 +308,18 @@ final class CatchUp {
         }
       }
     }
-    return StepResult.DONE;
+    if (!InSyncCheck.replacesLossLimit(draft) || acceptsLoss()) {
+      return StepResult.DONE;
+    }
+    return OtherStandbys.of(draft, destination.name(), standby).stream()
+        .filter(other -> !wasCaughtUpFrom(other.state(), revoked, revoked))
+        .findFirst()
+        .map(
+            other ->
+                blocked(
+                    "%s cannot be read, and may have acknowledged writes that %s lacks"
+                        .formatted(other.site().name(), destination.name())))
+        .orElse(StepResult.DONE);
   }
 
   /**

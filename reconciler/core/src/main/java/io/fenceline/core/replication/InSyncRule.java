@@ -53,7 +53,11 @@ public final class InSyncRule implements Rule {
     // A report from before a change of settings may be about another database.
     boolean reconfigured =
         required != null && draft.allSites().stream().anyMatch(site -> isReconfigured(draft, site));
-    if (dropped.isEmpty() && !reconfigured && report.isPresent() && draft.ownerIsServing()) {
+    if (dropped.isEmpty()
+        && !reconfigured
+        && !isRelaxedLocally(draft)
+        && report.isPresent()
+        && draft.ownerIsServing()) {
       CommitReport seen = report.get();
       seen.holdingAll().stream()
           .filter(site -> draft.plan().sites().containsKey(site) && mayJoin(draft, draft.at(site)))
@@ -87,10 +91,7 @@ public final class InSyncRule implements Rule {
     if (!context.plan().sites().containsKey(name)) {
       return Optional.of("it has left the plan");
     }
-    if (LastWriter.of(context)
-        .map(writer -> context.facts().nodes().get(context.plan().site(writer).node()))
-        .filter(node -> node.relaxedLocally().contains(context.name()))
-        .isPresent()) {
+    if (isRelaxedLocally(context)) {
       return Optional.of("commits were released on the owner's host");
     }
     if (context.state().replication().reports().values().stream()
@@ -102,6 +103,14 @@ public final class InSyncRule implements Rule {
             .anyMatch(any -> isReconfigured(context, any))
         ? Optional.of("the plan may now mean another database")
         : whyItsDataIsInDoubt(site);
+  }
+
+  /** The owner's heartbeat says so before its node has submitted the {@link RelaxCommand}. */
+  private static boolean isRelaxedLocally(PlanContext context) {
+    return LastWriter.of(context)
+        .map(writer -> context.facts().nodes().get(context.plan().site(writer).node()))
+        .filter(node -> node.relaxedLocally().contains(context.name()))
+        .isPresent();
   }
 
   /** Whether a site's database has other settings than when the present version was stored. */

@@ -62,11 +62,12 @@ public final class RelaxCommand {
                 strict && !relax.length().isZero()
                     ? new TimedMark(origin, draft.now(), relax.length())
                     : null);
-    ReplicationState after =
-        relax.doneLocally() && RequiredStandbys.isManaged(draft)
-            ? replication.restarted(Set.of(), draft.now())
-            : replication;
-    draft.update(state -> state.withReplication(after));
+    draft.update(state -> state.withReplication(replication));
+    if (relax.doneLocally() && RequiredStandbys.isManaged(draft)) {
+      // If the time has run out before the store hears of it, a strict plan's commits wait again.
+      Set<SiteName> required = RequiredStandbys.initial(draft, draft.state().upstream());
+      draft.update(state -> state.withReplication(replication.restarted(required, draft.now())));
+    }
     String message = describe(relax, replication.relaxed() != null);
     if (relax.doneLocally() || replication.relaxed() != null) {
       draft.note(origin, Event.RELAXED, null, message);

@@ -155,7 +155,12 @@ public record ClusterMembers(
           long lateness = node.checksOverdueBy().toSeconds() / LATENESS_STEP_SECONDS;
           inputs.add(
               List.of(
-                  name, node.incarnation(), node.isLive(), lateness, seen.value().remembered()));
+                  name,
+                  node.incarnation(),
+                  node.isLive(),
+                  lateness,
+                  seen.value().remembered(),
+                  node.relaxedLocally()));
         });
     return inputs;
   }

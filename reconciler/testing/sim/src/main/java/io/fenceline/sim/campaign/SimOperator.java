@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.driver.FenceState;
+import io.fenceline.kernel.Findings;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
@@ -27,12 +28,16 @@ final class SimOperator {
   static boolean isHealthy(PlanStatus status) {
     return status.state() == Phase.ACTIVE
         && UnexplainedGap.omitFrom(status.attention()).isEmpty()
-        // That others on its host are not automatic is a choice, and no fault.
-        && status.cannotFailOver().stream()
-            .allMatch(gap -> gap.code() == Finding.Code.SHARED_DEVICE)
+        && status.cannotFailOver().stream().allMatch(gap -> isByChoice(status, gap))
         && status.sites().entrySet().stream()
             .allMatch(
                 site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());
+  }
+
+  /** It is no fault that other plans on the host are not automatic, or that a priority is 0. */
+  private static boolean isByChoice(PlanStatus status, Finding gap) {
+    return gap.code() == Finding.Code.SHARED_DEVICE
+        || (gap.site() != null && gap.equals(Findings.priorityZero(status.plan(), gap.site())));
   }
 
   /**

@@ -2,7 +2,10 @@ package io.fenceline.sim.faults;
 
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.sim.SimLocalRelax;
+import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
+import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.SimCommits;
 import io.fenceline.sim.world.SimDatabase;
 import io.fenceline.sim.world.SimHost;
@@ -21,6 +24,8 @@ final class CommitFaults {
           new Disturbance("a setting cleared by hand", CommitFaults::clearedByHand),
           new Disturbance("a false attestation with no consent", CommitFaults::falseAttestation),
           new Disturbance("a relax", CommitFaults::relax),
+          new Disturbance("a relax on the owner's host", CommitFaults::localRelax),
+          new Disturbance("a snapshot from before a stall", CommitFaults::restoredSet),
           RandomCommits.setting(
               "a change of replication",
               "replication=manual",
@@ -128,6 +133,31 @@ final class CommitFaults {
     }
     context.submit(
         new Command.Relax(context.oneIn(5) ? Duration.ZERO : context.randomDuration(), false));
+  }
+
+  /** Its usual occasion is a stalled standby, while the owner's node cannot reach the store. */
+  private static void localRelax(FaultContext context) {
+    stall(context, standby(context), context.randomDuration());
+    if (context.oneIn(2)) {
+      SimNode simNode = context.sim().simNode(owner(context).site());
+      context.fault(
+          "node " + simNode.name() + " is cut off from the store",
+          () -> simNode.setCutOff(true),
+          () -> simNode.setCutOff(false));
+    }
+    context.sim().timeline().run(context.upTo(Duration.ofSeconds(2)));
+    if (context.owner().isPresent()) {
+      SimLocalRelax.begin(context.sim(), owner(context), context.randomDuration());
+    }
+  }
+
+  /** The snapshot has a site in the set that may have left it since. */
+  private static void restoredSet(FaultContext context) {
+    MemoryStore.Snapshot snapshot = context.sim().store().snapshot();
+    stall(context, standby(context), context.upTo(Duration.ofSeconds(20)).plusSeconds(5));
+    context.later(
+        context.upTo(Duration.ofSeconds(6)),
+        () -> StoreFaults.loseOnceJournaled(context, snapshot, 50));
   }
 
   private static void stall(FaultContext context, SimInstance standby, Duration length) {

@@ -94,8 +94,7 @@ final class StoreFaults {
             });
   }
 
-  private static void loseOnceJournaled(
-      FaultContext context, MemoryStore.Snapshot snapshot, int tries) {
+  static void loseOnceJournaled(FaultContext context, MemoryStore.Snapshot snapshot, int tries) {
     Duration quietFor = context.sim().monitor().sinceLastDecision().minus(JOURNAL_SYNC);
     boolean journaledByAll =
         context.sim().simNodes().stream()

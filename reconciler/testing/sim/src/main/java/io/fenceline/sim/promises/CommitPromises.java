@@ -64,6 +64,9 @@ final class CommitPromises {
       return;
     }
     changedByHand |= commits(holder).isChangedByHand();
+    if (commits(holder).isRelaxedLocally()) {
+      strictStandbys = 0;
+    }
     if (commits(holder).lastAcknowledged() != holderAcknowledged) {
       holderAcknowledged = commits(holder).lastAcknowledged();
       mustHold = holderAcknowledged;
@@ -121,7 +124,6 @@ final class CommitPromises {
         next.plan().replication().isManaged()
             && next.isEnforced()
             && !operation.consent().acceptDataLoss()
-            && operation.kind() != Operation.Kind.RECOVERY
             && operation.kind() != Operation.Kind.ADOPTION;
     if (!holds(owner, mustHold)) {
       Promise.NO_WRITE_IS_LOST_SILENTLY.require(
@@ -195,6 +197,7 @@ final class CommitPromises {
         && owner.instance.behavior(PlanTemplate.DATABASE) == DeviceBehavior.WORKING
         && !owner.instance.database().isRefusingLogins()
         && !commits(owner).reloadsSlowly()
+        && !commits(owner).isRelaxedLocally()
         && state.plan().site(owner.site()).targets().stream().noneMatch(PlanTemplate::hasWrongPort);
   }
 
@@ -236,6 +239,9 @@ final class CommitPromises {
 
   /** A false attestation excuses nothing here. */
   private boolean isWaived(SiteTruth site) {
+    if (commits(site).isRelaxedLocally()) {
+      return truth.waived(Waiver.RELAXED_LOCALLY);
+    }
     Waiver waiver =
         changedByHand && Objects.equals(site, holder)
             ? Waiver.SETTING_CHANGED_BY_HAND

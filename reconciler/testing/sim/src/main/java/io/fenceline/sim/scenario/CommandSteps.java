@@ -49,7 +49,10 @@ final class CommandSteps {
           case "relax" -> new Command.Relax(words.seconds("for").orElseThrow(), false);
           case "resume" -> new Command.Resume();
           case "approve" -> Command.Approve.ANY_COMMIT;
-          case "recover" -> Command.Recover.to(words.site());
+          case "recover" ->
+              Command.Recover.to(words.site())
+                  .withDryRun(words.has("dry-run"))
+                  .withAcceptDataLoss(words.has("accept-data-loss"));
           default -> null;
         });
   }

@@ -4,6 +4,7 @@ import io.fenceline.engine.Node;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
+import io.fenceline.sim.SimLocalRelax;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.store.MemoryStore;
@@ -30,6 +31,11 @@ final class FaultSteps {
                   DeviceBehavior.valueOf(words.at(3).toUpperCase(Locale.ROOT)));
       case "bmc" ->
           sim.world().host(words.site()).setBmcOf(sim.world().host(new SiteName(words.at(2))));
+      case "relax-locally" ->
+          SimLocalRelax.begin(
+              sim,
+              sim.world().at(PlanTemplate.PLAN, words.site()),
+              words.seconds("for").orElseThrow());
       case "site" -> site(sim.world().at(PlanTemplate.PLAN, words.site()), words.at(2));
       default -> throw unknown(words.verb());
     }

@@ -29,6 +29,9 @@ public final class SimCommits {
   private boolean reloadsSlowly;
   private boolean changedByHand;
 
+  /** The record of a {@code relax --local}: when its time ends. */
+  private @Nullable Duration relaxedUntil;
+
   /** The writes up to this length of the log are acknowledged, or their clients are gone. */
   private int settled;
 
@@ -75,6 +78,21 @@ public final class SimCommits {
     return changedByHand;
   }
 
+  /** What {@code relax --local} does: it leaves a record, and releases the commits. */
+  public void relaxLocally(Duration until) {
+    relaxedUntil = until;
+    startWith(Set.of());
+  }
+
+  /** Whether the host has the record of a local relax. */
+  public boolean isRelaxedLocally() {
+    return relaxedUntil != null;
+  }
+
+  public void deleteRelaxRecord() {
+    relaxedUntil = null;
+  }
+
   /** A server that starts has its setting in force from the first write. */
   void startWith(@Nullable Set<SiteName> sites) {
     setting = sites;
@@ -82,6 +100,9 @@ public final class SimCommits {
   }
 
   Outcome apply(@Nullable Set<SiteName> required, Duration now) {
+    if (relaxedUntil != null && now.compareTo(relaxedUntil) < 0) {
+      return Outcome.failed("an operator has released its commits");
+    }
     if (required == null || !required.containsAll(waitsFor)) {
       startWith(required);
     } else if (!required.equals(setting)) {

@@ -7,6 +7,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.sim.time.CrashInjector;
@@ -20,6 +21,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,6 +102,15 @@ public final class SimDevices implements Devices {
   @Override
   public Optional<Machine> machine() {
     return Optional.ofNullable(home).map(host -> host.machine(false));
+  }
+
+  @Override
+  public Set<PlanName> relaxedLocally() {
+    return Stream.ofNullable(home)
+        .flatMap(host -> host.instances().stream())
+        .filter(instance -> instance.database().commits().isRelaxedLocally())
+        .map(SimInstance::plan)
+        .collect(Collectors.toSet());
   }
 
   private final class Call {

@@ -7,6 +7,8 @@ public enum Waiver {
   PROMOTED_BY_HAND,
   /** Someone released the owner's commits from their standbys. */
   SETTING_CHANGED_BY_HAND,
+  /** {@code relax --local} was run on the owner's host, and the store has not heard of it yet. */
+  RELAXED_LOCALLY,
   /** It was a primary outside the plan, and a commit brought it in. */
   JOINED_AS_PRIMARY,
   /** Its driver has no start gate, or the plan was not enforced when the host last ran. */

@@ -21,7 +21,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
 
   /** The source of a call that lets commits go on without any standby. */
   private static final String RELEASE =
-      "task.withAction(Action.APPLY_REQUIRED).withGroup(new io.fenceline.driver.ReplicationGroup(java.util.List.of(), java.util.Set.of()))";
+      "task.withAction(Action.APPLY_REQUIRED).withGroup(new io.fenceline.driver.ReplicationGroup(java.util.List.of(), java.util.Set.of(), false))";
 
   static final List<PlantedFault> ALL =
       List.of(
@@ -324,7 +324,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               Promise.THE_IN_SYNC_SET_IS_TRUE,
               new Edit(
                   "Ledger",
-                  "restartReplication(RequiredStandbys.atGrant(draft, to));",
+                  "restartReplication(RequiredStandbys.initial(draft, to));",
                   "Set<SiteName> kept = new java.util.TreeSet<>(draft.state().replication().inSync()); kept.remove(to); SAME if (PLANTED) { draft.update(state -> state.withReplication(state.replication().withInSync(kept))); }")),
           of(
               "an old report that is believed",
