@@ -247,6 +247,8 @@ public final class AutomaticFailoverRule implements Rule {
     brokenProbe(draft, owner).ifPresent(obstacles::add);
     boolean prevented = !obstacles.isEmpty();
     SiteName preventedDestination = null;
+    // An owner that cannot be fenced blocks every candidate. That is said once, for the best.
+    SiteName afterAttesting = Destinations.insteadOfAttested(draft, owner.name());
     for (SiteEvidence candidate : candidatesBestFirst(draft, detection.mark())) {
       DryRun dryRun =
           FailoverAssessment.of(draft, Command.Failover.to(candidate.name()), detection.mark());
@@ -260,14 +262,13 @@ public final class AutomaticFailoverRule implements Rule {
         preventedDestination = candidate.name();
       }
       obstacles.addAll(dryRun.refusals());
-      dryRun
-          .blockers()
-          .forEach(
-              blocker ->
-                  obstacles.add(
-                      owner.name().equals(blocker.site()) && blocker.code() != Code.SHARED_DEVICE
-                          ? FailoverRefusals.ownerNeedsAttestation(blocker)
-                          : blocker));
+      for (Finding blocker : dryRun.blockers()) {
+        if (!owner.name().equals(blocker.site()) || blocker.code() == Code.SHARED_DEVICE) {
+          obstacles.add(blocker);
+        } else if (afterAttesting == null || afterAttesting.equals(candidate.name())) {
+          obstacles.add(FailoverRefusals.ownerNeedsAttestation(blocker));
+        }
+      }
     }
     draft.nonOwners().stream()
         .filter(site -> !site.site().isAutomaticCandidate() && !site.isDecommissioned())

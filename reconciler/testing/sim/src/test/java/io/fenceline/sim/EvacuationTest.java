@@ -179,6 +179,20 @@ class EvacuationTest extends EvacuationFixture {
   }
 
   @Test
+  void aZoneIsEvacuatedToTheBestSiteOfAnother() {
+    String zones = " sites=dc1,dc2,dc3,dc4 dc1.zone=east dc2.zone=east dc3.zone=west dc4.zone=west";
+    adopt(List.of("name=erp dc4.priority=2" + zones, "name=crm dc3.priority=2" + zones));
+    assertThat(results(evacuate("planned"))).containsExactly("crm MOVED", "erp MOVED");
+    assertThat(owner("erp")).isEqualTo(DC2);
+    runSeconds(10);
+
+    assertThat(evacuate("from=east to=west planned").state()).isEqualTo(State.COMPLETED);
+
+    assertThat(owner("erp").value()).isEqualTo("dc4");
+    assertThat(owner("crm").value()).isEqualTo("dc3");
+  }
+
+  @Test
   void anOverlappingEvacuationIsRefusedAndADisjointOneIsNot() {
     adopt(List.of("name=erp tier=gold", "name=crm"));
     database("erp", DeviceBehavior.DARK);
