@@ -23,7 +23,7 @@ record CommitSetting(Set<String> sites) {
   static final String NAMES = "synchronous_standby_names";
   static final String MARKER = "fenceline.commits_wait_for";
 
-  private static final Pattern MARKER_VALUE = Pattern.compile("\\[([\\w ,-]*)]");
+  private static final Pattern MARKER_VALUE = Pattern.compile("\\[([\\w ,.-]*)]");
 
   CommitSetting {
     sites = new TreeSet<>(sites);

@@ -84,6 +84,15 @@ class SynchronousCommitsTest {
   }
 
   @Test
+  void aSiteMayHaveAnyCharacterThatAPlanAllows() {
+    Set<String> sites = Set.of("db2.example.com", "DC_3-b");
+    done(apply(sites));
+    assertThat(read().waitsFor()).isEqualTo(sites);
+    done(apply(null));
+    assertThat(dc1.query("show synchronous_standby_names")).isEmpty();
+  }
+
+  @Test
   void aSettingIsNotInForceWhileTheCheckpointerHasNotTakenItUp() {
     nameTheStandby();
     String checkpointer =
