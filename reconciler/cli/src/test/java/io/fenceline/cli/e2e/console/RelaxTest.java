@@ -3,7 +3,6 @@ package io.fenceline.cli.e2e.console;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.microsoft.playwright.Page;
 import io.fenceline.cli.command.CommandRun;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.server.auth.TokenRole;
@@ -45,12 +44,10 @@ class RelaxTest extends ConsoleFixture {
 
       signIn(token(TokenRole.ADMIN), "/#/plans/erp");
       see("main", "COMMITS ARE BLOCKED", "A failover would lose nothing (in sync: dc2)");
-      page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("/tmp/surface/1.png"))); // SHOT
       press("Relax…");
       type("to confirm", "erp");
       see("dialog", "Give a reason.");
       type("Reason", "dc2 is down");
-      page.screenshot(new Page.ScreenshotOptions().setPath(Path.of("/tmp/surface/2.png"))); // SHOT
       assertThat(commit).isNotDone();
       press("Relax");
       assertThat(commit).succeedsWithin(PATIENCE);
