@@ -128,7 +128,7 @@ record DataDirectory(Path path) {
             () ->
                 new ConfigurationException(
                     path
-                        + " has no PG_VERSION: with.data_dir must name a data directory on this node"));
+                        + " has no PG_VERSION: mount its disk, or correct with.data_dir, or build a standby there"));
   }
 
   int ownerId() {

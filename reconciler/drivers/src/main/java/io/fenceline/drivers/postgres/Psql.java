@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlPool> pool) {
   static final int MAX_OUTPUT_BYTES = 1024 * 1024;
   static final int EXIT_STATEMENT_FAILED = 3;
+  static final String NO_ANSWER_IN_TIME = "no answer from PostgreSQL in time";
   private static final int EXIT_NO_CONNECTION = 2;
   private static final String FIELD = "\u001f";
   private static final List<String> OPTIONS =
@@ -104,11 +105,13 @@ record Psql(PostgresPrograms programs, Conninfo server, Optional<PsqlPool> pool)
   String runOnce(Deadline deadline, String... statements) {
     List<String> arguments = new ArrayList<>(OPTIONS);
     Stream.of(statements).forEach(statement -> arguments.add("--command=" + statement));
-    Subprocess.Result result =
-        programs
-            .client("psql", "--dbname", server, arguments, deadline)
-            .maxOutputBytes(MAX_OUTPUT_BYTES)
-            .run(deadline);
+    Subprocess psql = programs.client("psql", "--dbname", server, arguments, deadline);
+    Subprocess.Result result;
+    try {
+      result = psql.maxOutputBytes(MAX_OUTPUT_BYTES).run(deadline);
+    } catch (NoAnswerException e) {
+      throw deadline.expired() ? new NoAnswerException(NO_ANSWER_IN_TIME) : e;
+    }
     if (result.exit() == 0 && !result.truncated()) {
       return result.out();
     }

@@ -74,7 +74,7 @@ final class PsqlSession {
     } catch (ExecutionException e) {
       throw new ConfigurationException("cannot run psql: " + e.getCause());
     } catch (TimeoutException e) {
-      throw new NoAnswerException("no answer from PostgreSQL in time");
+      throw new NoAnswerException(Psql.NO_ANSWER_IN_TIME);
     } catch (InterruptedException e) {
       throw Deadlines.interrupted();
     }

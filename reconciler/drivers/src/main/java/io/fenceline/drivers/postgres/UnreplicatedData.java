@@ -121,10 +121,16 @@ final class UnreplicatedData {
         synchronizes && !slots.isEmpty() ? slots(psql, "failover", call.deadline()) : List.of();
     List<String> items = new ArrayList<>();
     if (!failover.isEmpty()) {
+      slots.removeAll(failover);
       try {
-        slots.removeAll(synchronizedAtDestination());
+        List<String> waiting = new ArrayList<>(failover);
+        waiting.removeAll(synchronizedAtDestination());
+        if (!waiting.isEmpty()) {
+          items.add(
+              counted(waiting.size(), "failover slot", "failover slots", waiting)
+                  + ", unless synchronized in time; a switchover waits for that, and it needs a consumer that is reading");
+        }
       } catch (DeviceException unknown) {
-        slots.removeAll(failover);
         items.add(
             "possibly %s: the destination could not be asked whether it is synchronized"
                 .formatted(counted(failover.size(), "failover slot", "failover slots", failover)));

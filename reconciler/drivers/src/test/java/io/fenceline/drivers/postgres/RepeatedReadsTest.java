@@ -168,6 +168,8 @@ class RepeatedReadsTest {
     signal(dc1, "STOP", Files.readAllLines(dc1.dataDir().resolve("postmaster.pid")).get(0));
     // A signal takes effect only when its process next runs.
     await().atMost(CALL_TIMEOUT).until(() -> !device.check(call(Duration.ofSeconds(2))).answered());
+    assertThat(device.check(call(Duration.ofSeconds(1))).detail())
+        .contains("no answer from PostgreSQL in time");
     dc1.kill();
     assertThat(device.check(call()).answered()).isFalse();
   }

@@ -186,7 +186,7 @@ class SlotsTest {
         assertThat(at(from).checkSwitchover(following(server(to))).notCarried())
             .singleElement()
             .asString()
-            .contains("feed" + turn);
+            .contains("feed%d), unless synchronized in time".formatted(turn));
       }
       upkeepUntil(() -> server(to).query("show sync_replication_slots").equals("on"));
       upkeepUntil(
