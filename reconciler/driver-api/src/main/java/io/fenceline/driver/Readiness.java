@@ -36,7 +36,9 @@ public record Readiness(
     /** It has writes that the owner lacks. */
     DIVERGED,
     /** A promotion would fail and leave no writer, so no consent allows a failover to it. */
-    CANNOT_PROMOTE
+    CANNOT_PROMOTE,
+    /** It no longer has writes that it had. This counts even while the owner is down. */
+    LOST_WRITES
   }
 
   public Readiness(

@@ -69,6 +69,7 @@ public final class ReadinessRule implements Rule {
     Tick from = StandbyReadiness.ownerMustAnswerSince(sample, draft.plan());
     List<Target> livenessTargets = StandbyReadiness.livenessTargets(owner.site());
     if (overMaxLag
+        || sample.readiness().qualifier() == Readiness.Qualifier.LOST_WRITES
         || livenessTargets.isEmpty()
         || StandbyReadiness.ownerAnsweredSince(owner, from)) {
       return true;

@@ -83,10 +83,10 @@ class ReplicationPlansTest {
   @Test
   void aSettingThatTheModeDoesNotUseIsRefused() {
     assertThat(onlyError(read(FOUR_HOSTS + "replication: {standbys: 2}\n")))
-        .contains("standbys has no effect in mode manual");
+        .contains("standbys cannot be set in mode manual");
     assertThat(
             onlyError(read(FOUR_HOSTS + "replication: {mode: strict, degrade_after_seconds: 5}\n")))
-        .contains("degrade_after_seconds has no effect in mode strict");
+        .contains("degrade_after_seconds cannot be set in mode strict");
   }
 
   @Test

@@ -133,15 +133,20 @@ public final class InSyncRule implements Rule {
             && back.discardDiverged())) {
       return Optional.of("its data is being replaced");
     } else if (databases(site)
-        .anyMatch(known -> known.reads(FenceState.NOT_FENCED) || hasDiverged(known))) {
+        .anyMatch(
+            known ->
+                known.reads(FenceState.NOT_FENCED)
+                    || wasFound(Readiness.Qualifier.DIVERGED, known))) {
       return Optional.of("it has been a primary");
+    } else if (databases(site)
+        .anyMatch(known -> wasFound(Readiness.Qualifier.LOST_WRITES, known))) {
+      return Optional.of("its data has gone back in time");
     }
     return Optional.empty();
   }
 
-  private static boolean hasDiverged(TargetState known) {
-    return known.latest() != null
-        && known.latest().readiness().qualifier() == Readiness.Qualifier.DIVERGED;
+  private static boolean wasFound(Readiness.Qualifier qualifier, TargetState known) {
+    return known.latest() != null && known.latest().readiness().qualifier() == qualifier;
   }
 
   /** A standby that is about to be restarted is released first, so that commits need not wait. */

@@ -113,11 +113,21 @@ public final class ReplicationFindings {
             .anyMatch(known -> known.reading().isStoppedStandby() || known.readsEmpty());
   }
 
+  /** A reading is trusted only if the owner's database, or its probe, has answered since. */
+  private static boolean isUnready(SiteEvidence site) {
+    return site.site().workloads(Ability.SYNCHRONOUS_COMMIT).stream()
+        .flatMap(workload -> Stream.ofNullable(site.of(workload).trusted()))
+        .anyMatch(sample -> !sample.readiness().ready());
+  }
+
   private Optional<Finding> blocked() {
     Set<SiteName> required = Objects.requireNonNullElse(replication.required(), Set.of());
     List<SiteName> down =
         context.nonOwners().stream()
-            .filter(site -> required.contains(site.name()) && isDown(site))
+            .filter(
+                site ->
+                    required.contains(site.name())
+                        && (isDown(site) || (owner.nodeIsSilent() && isUnready(site))))
             .map(SiteEvidence::name)
             .toList();
     if (owner.nodeIsSilent()) {
@@ -144,10 +154,16 @@ public final class ReplicationFindings {
                         || reports().anyMatch(report -> !report.keepingUp().contains(site)))
             .toList();
     Remedy bringBack =
-        Remedy.standby(
-                context.name(),
-                awaited.isEmpty() ? Destinations.insteadOf(context, owner.name()) : awaited.get(0))
-            .withAdvice("bring the standby back: ");
+        wasJustPromoted()
+                && awaited.stream()
+                    .noneMatch(site -> context.at(site).owesFence() || context.at(site).readsOff())
+            ? Remedy.manual("wait a few seconds, while the standbys connect to the new primary")
+            : Remedy.standby(
+                    context.name(),
+                    awaited.isEmpty()
+                        ? Destinations.insteadOf(context, owner.name())
+                        : awaited.get(0))
+                .withAdvice("bring the standby back: ");
     if (strict) {
       return Optional.of(
           blocked(
@@ -223,13 +239,15 @@ public final class ReplicationFindings {
 
   /** Whether the owner has only just been promoted, or a standby is about to join. */
   private boolean isSettling() {
-    boolean promoted =
-        owner.site().workloads().stream()
-            .anyMatch(workload -> isRecent(owner.of(workload).ended(Action.UNFENCE)));
     boolean joining =
         replication.reports().isEmpty()
             || reports().anyMatch(report -> !replication.inSync().containsAll(report.keepingUp()));
-    return promoted || (joining && isRecent(replication.version()));
+    return wasJustPromoted() || (joining && isRecent(replication.version()));
+  }
+
+  private boolean wasJustPromoted() {
+    return owner.site().workloads().stream()
+        .anyMatch(workload -> isRecent(owner.of(workload).ended(Action.UNFENCE)));
   }
 
   private boolean isRecent(Tick tick) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Host;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.HostFiles;
 import io.fenceline.drivers.support.StartGateLock;
@@ -25,6 +26,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -240,5 +242,11 @@ record DataDirectory(Path path) {
     return Files.isRegularFile(path)
         ? new ConfigurationException(what + "with.data_dir must name a directory")
         : new DeviceException(what + cause);
+  }
+
+  /** Where the node keeps something about this data directory, outside it. */
+  Optional<Path> fileOfNode(Host host, String suffix) {
+    UUID id = UUID.nameUUIDFromBytes(path.toString().getBytes(UTF_8));
+    return host.stateDirectory().map(state -> state.resolve("postgres-" + id + suffix));
   }
 }

@@ -1,13 +1,10 @@
 package io.fenceline.drivers.postgres;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.drivers.support.HostFiles;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
@@ -22,8 +19,7 @@ final class LastStartFile {
   private @Nullable LastStart known;
 
   LastStartFile(Host host, DataDirectory directory) {
-    UUID id = UUID.nameUUIDFromBytes(directory.path().toString().getBytes(UTF_8));
-    this.file = host.stateDirectory().map(state -> state.resolve("postgres-" + id + ".json"));
+    this.file = directory.fileOfNode(host, ".json");
   }
 
   /** Another device may have written the file, since a changed plan opens a new one. */

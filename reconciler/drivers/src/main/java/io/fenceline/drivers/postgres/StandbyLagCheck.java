@@ -68,6 +68,7 @@ final class StandbyLagCheck {
   private final PostgresInstance instance;
   private final LocalServer server;
   private final PromotabilityCheck promotability;
+  private final ReplayMark replayMark;
   private volatile @Nullable CachedComparison lastComparison;
   private volatile @Nullable CachedLink guessedLink;
   private volatile @Nullable OwnerView lastOwner;
@@ -76,6 +77,7 @@ final class StandbyLagCheck {
     this.instance = instance;
     this.server = instance.server();
     this.promotability = new PromotabilityCheck(instance);
+    this.replayMark = new ReplayMark(instance);
   }
 
   Readiness read(Call call) {
@@ -87,6 +89,11 @@ final class StandbyLagCheck {
     } catch (DeviceException e) {
       return unreadable(e, deadline);
     }
+    return replayMark.check(state, ofRunningServer(state, call));
+  }
+
+  private Readiness ofRunningServer(ServerState state, Call call) {
+    Deadline deadline = call.deadline();
     if (!state.inRecovery()) {
       lastOwner = null;
       return Readiness.notReady("running as a primary");
@@ -118,6 +125,8 @@ final class StandbyLagCheck {
           "let the node log in to the standby, or correct the target's settings; fenceline doctor tests them";
     } else if (PidFile.live(instance.directory()).isPresent()) {
       fix = "wait if it is starting or stopping; otherwise read its log";
+    } else {
+      failed = replayMark.checkStopped(deadline).orElse(failed);
     }
     return promotability.diskProblem(deadline).orElse(failed.withFix(fix));
   }

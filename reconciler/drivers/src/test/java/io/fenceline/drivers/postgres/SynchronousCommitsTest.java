@@ -13,12 +13,16 @@ import io.fenceline.driver.CommitState;
 import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.Readiness;
 import io.fenceline.driver.ReplicationGroup;
 import io.fenceline.driver.Settings;
 import io.fenceline.driver.Upstream;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import io.fenceline.testkit.postgres.ServerLocation;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -81,6 +85,40 @@ class SynchronousCommitsTest {
     assertThat(dc1.query("show synchronous_standby_names")).isEqualTo("mine");
     assertThat(read().waitsFor()).isNull();
     dc1.query("insert into payments values (2)");
+  }
+
+  @Test
+  void aStandbyThatIsRestoredFromAnOlderCopySaysSoWhileTheOwnerIsDown() throws IOException {
+    Path copy = dc2.home().resolve("copy");
+    dc2.stop("fast");
+    assertThat(
+            new ProcessBuilder("cp", "-a", dc2.dataDir().toString(), copy.toString())
+                .start()
+                .onExit()
+                .join()
+                .exitValue())
+        .isZero();
+    dc2.start();
+    dc1.query("insert into payments values (1)");
+    dc2.awaitAnswer("select count(*) from payments", "1");
+    until(() -> second.readiness(callAt("dc2", DC2)), Readiness::ready);
+    dc1.stop("immediate");
+
+    dc2.stop("immediate");
+    assertThat(second.readiness(callAt("dc2", DC2)).qualifier()).as("after a crash").isNull();
+    Files.move(dc2.dataDir(), dc2.home().resolve("replaced"));
+    Files.move(copy, dc2.dataDir());
+
+    Readiness stopped = second.readiness(callAt("dc2", DC2));
+    assertThat(stopped.qualifier()).isEqualTo(Readiness.Qualifier.LOST_WRITES);
+    assertThat(stopped.detail()).contains("gone back in time");
+    dc2.start();
+    until(
+        () -> second.readiness(callAt("dc2", DC2)),
+        found -> found.qualifier() == Readiness.Qualifier.LOST_WRITES);
+
+    dc1.start();
+    until(() -> second.readiness(callAt("dc2", DC2)), Readiness::ready);
   }
 
   @Test

@@ -43,7 +43,7 @@ final class ReplicationRules {
         field
             .get(key)
             .reportAtKey(
-                "%s has no effect in mode %s; remove it, or set \"mode: sync\""
+                "%s cannot be set in mode %s; remove it, or set \"mode: sync\""
                     .formatted(key, mode));
       }
     }

@@ -99,6 +99,10 @@ final class FaultSteps {
       case "resumes-archiving" -> instance.switchover().setArchiveStuck(false);
       case "is-miswired" -> host.setMiswired(true);
       case "gets-empty-disk" -> instance.database().erase();
+      case "gets-older-data" -> {
+        instance.waiveForBrokenAssumption();
+        instance.database().restoreOlderCopy();
+      }
       case "gets-bad-configuration" -> instance.restarts().setBadConfiguration(true);
       case "will-not-restart" -> instance.restarts().setFailsToStart(true);
       case "raises-connections" -> instance.restarts().configureConnections(200);

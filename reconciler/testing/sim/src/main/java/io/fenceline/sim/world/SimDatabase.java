@@ -27,6 +27,7 @@ public final class SimDatabase {
   private SiteName upstream;
   private Disk disk = Disk.HAS_DATA;
   private int copySteps;
+  private int lengthBeforeRestore;
   private int lag;
 
   /** What is where its data should be. It can run only if that is its data. */
@@ -99,6 +100,16 @@ public final class SimDatabase {
     copySteps = 0;
     running = false;
     configuredAsPrimary = false;
+  }
+
+  /** Someone puts an older copy of a standby's data in its place. */
+  public void restoreOlderCopy() {
+    lengthBeforeRestore = log.size();
+    log.subList(log.size() / 2, log.size()).clear();
+  }
+
+  boolean hasGoneBackInTime() {
+    return log.size() < lengthBeforeRestore;
   }
 
   void sealIfEmpty() {

@@ -307,6 +307,10 @@ final class SimDrivers {
           .withQualifier(Readiness.Qualifier.CANNOT_PROMOTE)
           .withFix("free space");
     }
+    if (standby.database().hasGoneBackInTime()) {
+      return Readiness.notReady("its data has gone back in time")
+          .withQualifier(Readiness.Qualifier.LOST_WRITES);
+    }
     if (owner.database().isRefusingLogins()
         && standby.database().isRunning()
         && !standby.database().isConfiguredAsPrimary()
