@@ -60,7 +60,8 @@ public final class Fixture {
             Plan.Enforcement.ENFORCE,
             null,
             List.of(),
-            ReplicationPolicy.DEFAULT);
+            ReplicationPolicy.DEFAULT,
+            List.of());
     return PlanState.pending(plan, "c1")
         .withTick(TICK)
         .withOwnership(new Ownership(Phase.ACTIVE, new Generation(3), DC1, DC1));

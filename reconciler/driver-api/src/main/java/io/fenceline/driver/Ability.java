@@ -31,5 +31,13 @@ public enum Ability {
    */
   CHEAP_READS,
   /** A probe that can tell a primary from a standby, and answers {@link Reading#primary}. */
-  TELLS_ROLE
+  TELLS_ROLE,
+  /** Implements {@link RouteDevice}. */
+  ROUTE,
+  /** Implements {@link HoldableRoute}. */
+  ROUTE_HOLD,
+  /** Implements {@link SiteRoute}. */
+  ROUTE_AT_SITE,
+  /** A route that uses {@link RouteDestination#host}, so every site must have an endpoint. */
+  ROUTE_NEEDS_ENDPOINT
 }

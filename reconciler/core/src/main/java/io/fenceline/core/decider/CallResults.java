@@ -1,5 +1,6 @@
 package io.fenceline.core.decider;
 
+import io.fenceline.core.route.RouteHolds;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -24,6 +25,7 @@ import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.ReadinessSample;
+import io.fenceline.model.state.RouteReport;
 import io.fenceline.model.state.TargetState;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -122,6 +124,11 @@ final class CallResults {
   private static void close(Draft draft, OpenCall open, CallResult result) {
     DeviceCall call = open.call();
     draft.close(open);
+    RouteReport route = result.routeReport();
+    if (route != null) {
+      RouteHolds.record(draft, call, route);
+      return;
+    }
     if (!draft.plan().sites().containsKey(call.site())) {
       return;
     }

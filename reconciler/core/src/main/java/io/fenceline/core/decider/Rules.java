@@ -10,6 +10,7 @@ import io.fenceline.core.failover.OperationRule;
 import io.fenceline.core.failover.ResumeOwnerRule;
 import io.fenceline.core.replication.InSyncRule;
 import io.fenceline.core.restart.RestartRule;
+import io.fenceline.core.route.RouteHolds;
 import io.fenceline.core.selffence.ArmingHistoryRule;
 import io.fenceline.core.sharedpower.MiswiringRule;
 import io.fenceline.core.sharedpower.SharedPowerRule;
@@ -38,7 +39,8 @@ public final class Rules {
           new ExposureRule(),
           new DecommissionRule(),
           new ReadinessRule(),
-          new InSyncRule());
+          new InSyncRule(),
+          new RouteHolds());
 
   /** Act on the conclusions. */
   public static final List<Rule> ACTING =

@@ -1,5 +1,6 @@
 package io.fenceline.core.failover;
 
+import io.fenceline.core.route.RouteHolds;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Command;
@@ -59,6 +60,7 @@ public final class FailoverSteps {
           .then(Step.RAISE_SHIELDS)
           .then(Step.RECHECK_BEFORE_REVOKE)
           .then(Step.CHECK_LOSS_BEFORE_REVOKE)
+          .then(Step.HOLD_ROUTES)
           .then(Step.REVOKE)
           .beforeGrant(IfBlocked.GO_BACK)
           .then(Step.STOP_OLD_OWNER)
@@ -154,6 +156,8 @@ public final class FailoverSteps {
     RECHECK_BEFORE_REVOKE(PrepareSteps::recheckBeforeRevoke),
     /** Judges {@code max_loss_seconds} again, because raising the shields can take long. */
     CHECK_LOSS_BEFORE_REVOKE(LossLimit::checkBeforeRevoke),
+    /** Has the routes keep clients waiting. They are released when no operation needs that. */
+    HOLD_ROUTES(RouteHolds::holdRoutes),
     /** Takes the plan from its owner and raises the generation. Every lease becomes inactive. */
     REVOKE(RevokeSteps::revoke),
     /** The revoke of a frozen plan: skips many generations, and suspects every site of running. */

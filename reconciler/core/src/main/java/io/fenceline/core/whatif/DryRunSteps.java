@@ -18,12 +18,15 @@ import io.fenceline.model.command.DryRun;
 import io.fenceline.model.command.DryRun.Kind;
 import io.fenceline.model.command.DryRun.Step;
 import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RouteHold;
 import io.fenceline.model.state.Tick;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -58,6 +61,7 @@ final class DryRunSteps {
 
   private void add(Round round) {
     PlanContext after = new PlanContext(round.decision().state(), round.before().facts());
+    addRouteSteps(round.before().state(), after.state());
     for (HistoryEntry entry : round.decision().history()) {
       SiteName site = Objects.requireNonNullElse(entry.site(), after.state().upstream());
       switch (entry.event()) {
@@ -84,6 +88,39 @@ final class DryRunSteps {
         call.targetIn(after.state()).ifPresent(target -> steps.add(describe(after, call, target)));
       }
     }
+  }
+
+  /** The routes' own nodes make these calls, when they see the change of state. */
+  private void addRouteSteps(PlanState before, PlanState after) {
+    boolean activated = after.phase() == Phase.ACTIVE && before.phase() != Phase.ACTIVE;
+    SiteName owner = after.upstream();
+    for (ClientRoute route : after.isEnforced() ? after.plan().routes() : List.<ClientRoute>of()) {
+      String label = "the route %s (%s)".formatted(route.name(), route.driver());
+      boolean wasHeld = route.canHold() && isHolding(before);
+      boolean isHeld = route.canHold() && isHolding(after);
+      if (isHeld && !wasHeld) {
+        steps.add(
+            new Step(
+                Kind.HOLD_ROUTE,
+                owner,
+                route.name(),
+                "hold clients at %s, for at most %s"
+                    .formatted(label, SecondsText.format(route.holdLimit()))));
+      }
+      if (activated) {
+        steps.add(
+            new Step(Kind.POINT_ROUTE, owner, route.name(), "point " + label + " at " + owner));
+      }
+      if (wasHeld && !isHeld) {
+        steps.add(
+            new Step(Kind.RELEASE_ROUTE, owner, route.name(), "release the clients at " + label));
+      }
+    }
+  }
+
+  private static boolean isHolding(PlanState state) {
+    RouteHold hold = state.routing().hold();
+    return hold != null && !hold.ended();
   }
 
   /** Says why the grant could pass a site that may have been active, if no fence call does. */
@@ -165,6 +202,12 @@ final class DryRunSteps {
           READ_COMMITS,
           APPLY_REQUIRED,
           MAINTAIN_REPLICATION,
+          WATCH_ROUTE,
+          READ_ROUTE,
+          POINT_ROUTE,
+          WITHDRAW_ROUTE,
+          HOLD_ROUTE,
+          RELEASE_ROUTE,
           ARM,
           RENEW,
           DISARM,

@@ -2,6 +2,7 @@ package io.fenceline.core.whatif;
 
 import io.fenceline.core.decider.Decider;
 import io.fenceline.core.decider.Decision;
+import io.fenceline.core.route.RouteTargets;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.RoutineCheck;
@@ -14,11 +15,15 @@ import io.fenceline.model.command.OperationId;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.command.Request;
 import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.RouteInstance;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RouteHold;
+import io.fenceline.model.state.RouteReport;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +31,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -185,6 +191,7 @@ public final class WhatIf {
     }
 
     runOverdueChecks();
+    answerHolds();
     rounds.add(new Round(before, decision, calls));
     return decision;
   }
@@ -226,6 +233,34 @@ public final class WhatIf {
               check.toCallRecord(
                   state.generation(), site.node(), CallResult.notMade(state.tick())));
         }
+      }
+    }
+  }
+
+  /** A route is assumed to follow a hold if its node is live. */
+  private void answerHolds() {
+    RouteHold hold = state.routing().hold();
+    if (hold == null) {
+      return;
+    }
+    PlanContext context = new PlanContext(state, facts());
+    for (RouteInstance instance : RouteInstance.of(state.plan())) {
+      RouteReport last = state.routing().reports().get(instance.id());
+      if (hold.routes().contains(instance.id())
+          && context.isLive(instance.node())
+          && !comingResults.containsKey(instance.id())
+          && (last == null || !last.hasTried(hold) || hold.ended())) {
+        RouteReport report =
+            new RouteReport(
+                state.generation(),
+                RouteTargets.settings(state, instance),
+                RouteTargets.wanted(state, instance).orElse(null),
+                hold.since(),
+                !hold.ended(),
+                null);
+        NodeName node =
+            Objects.requireNonNullElse(instance.node(), state.plan().site(state.upstream()).node());
+        write(RouteTargets.toCallRecord(state, instance, node, report), AssumedDevices.CALL_TIME);
       }
     }
   }

@@ -9,6 +9,7 @@ import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.nodequery.NodeQueryHandler;
 import io.fenceline.engine.port.Ports;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.route.RouteManager;
 import io.fenceline.engine.selffence.SelfFenceManager;
 import io.fenceline.engine.startgate.StartGateManager;
 import io.fenceline.engine.support.Loop;
@@ -23,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a node does to devices: the leader's recorded calls, routine checks,
- * self-fencing, start gates and node queries. {@code Node} tells it of each change in the mirror,
- * on the site loop, and it passes that on to the part concerned.
+ * self-fencing, start gates, routes and node queries. {@code Node} tells it of each change in the
+ * mirror, on the site loop, and it passes that on to the part concerned.
  */
 public final class NodeAgent {
   private static final int PLANS_PER_BATCH = 100;
@@ -39,6 +40,7 @@ public final class NodeAgent {
   private final StartGateManager gates;
   private final NodeQueryHandler queries;
   private final RoutineCheckManager checks;
+  private final RouteManager routes;
 
   public NodeAgent(
       NodeIdentity self,
@@ -60,6 +62,7 @@ public final class NodeAgent {
         new SelfFenceManager(self, store, loop, mirror, journal, devices, ports.observer(), leases);
     calls = new CallRunner(self, store, loop, mirror, journal, devices, tasks);
     checks = new RoutineCheckManager(self, store, loop, mirror, journal, devices, mayLead);
+    routes = new RouteManager(self, store, loop, mirror, journal, devices, mayLead);
     queries = new NodeQueryHandler(self, store, loop, mirror, devices, tasks);
   }
 
@@ -69,6 +72,7 @@ public final class NodeAgent {
    */
   public void start(Runnable ready) {
     gates.resumeFromJournal();
+    routes.resumeFromJournal();
     selfFencing.resumeFromJournal();
     new BootSequence(self.name(), loop, mirror, devices).run(journal.planRecords(), ready);
   }
@@ -78,6 +82,7 @@ public final class NodeAgent {
     selfFencing.sync(entry);
     gates.sync(entry);
     calls.sync(entry);
+    routes.sync(entry);
     checks.sync(entry);
   }
 
@@ -112,7 +117,7 @@ public final class NodeAgent {
 
   /** Starts no more calls, and calls back once the changes in flight have written their results. */
   public void drain(Runnable then) {
-    calls.drain(then);
+    routes.shutDown(() -> calls.drain(then));
   }
 
   public Map<PlanName, String> gateProblems() {

@@ -14,6 +14,7 @@ import io.fenceline.model.call.CallResult;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.state.Action;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -36,6 +37,7 @@ public final class DeviceCaller {
   private final SharedDeviceReads sharedReads;
   private final CommitWatcher commits;
   private final InStepTimes inStep = new InStepTimes();
+  private final List<Consumer<Devices.Task>> fenceListeners = new ArrayList<>();
 
   public DeviceCaller(
       Devices devices, NodeObserver observer, Loop loop, Mirror mirror, NodeJournal journal) {
@@ -53,7 +55,15 @@ public final class DeviceCaller {
     return queue;
   }
 
+  /** The listener is told whenever this node is about to fence a site. */
+  public void beforeEachFence(Consumer<Devices.Task> listener) {
+    fenceListeners.add(listener);
+  }
+
   public void perform(Devices.Task task, Consumer<CallResult> then) {
+    if (task.action() == Action.FENCE && task.target().isFence()) {
+      fenceListeners.forEach(listener -> listener.accept(task));
+    }
     if (task.action() == Action.CHECK && task.target().isShared()) {
       sharedReads.check(task, then);
     } else if (task.action() == Action.WATCH_COMMITS) {

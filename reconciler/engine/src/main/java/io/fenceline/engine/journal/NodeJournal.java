@@ -262,6 +262,15 @@ public final class NodeJournal {
         workloads.isEmpty() ? null : new JournalledGates(workloads));
   }
 
+  public Map<PlanName, List<JournalledRoute>> routesAtStart() {
+    return JournalledRoute.in(journal.contents());
+  }
+
+  /** Writes a route's entry, or with null deletes it. {@link #sync} waits for it. */
+  public void writeRoute(PlanName plan, String id, @Nullable JournalledRoute route) {
+    write(plan, JournalledRoute.key(plan, id), route);
+  }
+
   /** The plan's state, unless the store has lost something that this node has seen of the plan. */
   public Optional<PlanState> trustedState(PlanEntry entry) {
     return isAheadOfStore(entry.name()) ? Optional.empty() : entry.state();

@@ -70,6 +70,7 @@ public final class WarmUp {
                     false,
                     true,
                     () -> false,
+                    null,
                     null));
   }
 

@@ -3,6 +3,7 @@ package io.fenceline.engine.port;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.ReplicationGroup;
+import io.fenceline.driver.RouteDestination;
 import io.fenceline.driver.Upstream;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;
@@ -75,6 +76,7 @@ public interface Devices {
    *   <li>ROUTE: a done outcome with the route's detail, and the name of its kind as the value.
    *   <li>CHECK_SWITCHOVER: an outcome, and if that is done, the owner's answer.
    *   <li>READ_COMMITS: an outcome, and if that is done, the state of the commits.
+   *   <li>READ_ROUTE: an outcome, and if that is done, the route's reading.
    *   <li>Any other: an outcome.
    * </ul>
    *
@@ -99,7 +101,8 @@ public interface Devices {
       boolean cleanStop,
       boolean routine,
       BooleanSupplier ownsPlan,
-      @Nullable ReplicationGroup group)
+      @Nullable ReplicationGroup group,
+      @Nullable RouteDestination destination)
       implements DevicesTaskBuilder.With {
     /** A call with the target's own time-out. It is in no call record, so it has no tick. */
     public static Task of(
@@ -119,6 +122,7 @@ public interface Devices {
           false,
           false,
           () -> false,
+          null,
           null);
     }
   }

@@ -16,6 +16,7 @@ import io.fenceline.model.state.PendingPreflight;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.ReplicationState;
 import io.fenceline.model.state.RestartProgress;
+import io.fenceline.model.state.RoutingState;
 import io.fenceline.model.state.ShieldGuard;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.Tick;
@@ -46,7 +47,8 @@ public record PlanStateRecord(
     AutomationState automation,
     GitSyncState sync,
     @Nullable RestartProgress restart,
-    @Nullable ReplicationState replication) {
+    @Nullable ReplicationState replication,
+    @Nullable RoutingState routing) {
   public PlanStateRecord {
     // Jackson reports the exception, so a record that lacks one of these is refused as damaged.
     requireNonNull(tick, "tick");
@@ -83,7 +85,8 @@ public record PlanStateRecord(
             state.automation(),
             state.sync(),
             state.restart(),
-            state.replication().equals(ReplicationState.UNMANAGED) ? null : state.replication()));
+            state.replication().equals(ReplicationState.UNMANAGED) ? null : state.replication(),
+            state.routing().equals(RoutingState.NONE) ? null : state.routing()));
   }
 
   /** Reads a state from its two keys, which must have been read at one revision. */
@@ -120,7 +123,8 @@ public record PlanStateRecord(
         automation,
         sync,
         restart,
-        requireNonNullElse(replication, ReplicationState.UNMANAGED));
+        requireNonNullElse(replication, ReplicationState.UNMANAGED),
+        requireNonNullElse(routing, RoutingState.NONE));
   }
 
   private @Nullable Plan planGiven(@Nullable HashedPlan definition) {

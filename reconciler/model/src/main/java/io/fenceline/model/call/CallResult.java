@@ -4,9 +4,11 @@ import io.fenceline.driver.CommitState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.RouteReading;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.CommitReport;
+import io.fenceline.model.state.RouteReport;
 import io.fenceline.model.state.Tick;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  *     changed the device late
  * @param commitState a driver's answer to {@link Action#READ_COMMITS}. It is never stored
  * @param commitReport what the node concludes from those answers
+ * @param routeReading a driver's answer to {@link Action#READ_ROUTE}. It is never stored
  */
 @RecordBuilder
 public record CallResult(
@@ -34,23 +37,28 @@ public record CallResult(
     boolean overtaken,
     @Nullable SwitchoverCheck switchover,
     @Nullable CommitState commitState,
-    @Nullable CommitReport commitReport)
+    @Nullable CommitReport commitReport,
+    @Nullable RouteReading routeReading,
+    @Nullable RouteReport routeReport)
     implements CallResultBuilder.With {
   public static CallResult of(Tick began, Reading reading) {
-    return new CallResult(began, began, null, reading, null, null, false, null, null, null);
+    return new CallResult(
+        began, began, null, reading, null, null, false, null, null, null, null, null);
   }
 
   public static CallResult of(Tick began, Readiness readiness) {
-    return new CallResult(began, began, null, null, readiness, null, false, null, null, null);
+    return new CallResult(
+        began, began, null, null, readiness, null, false, null, null, null, null, null);
   }
 
   public static CallResult of(Tick began, Outcome outcome, @Nullable String value) {
-    return new CallResult(began, began, outcome, null, null, value, false, null, null, null);
+    return new CallResult(
+        began, began, outcome, null, null, value, false, null, null, null, null, null);
   }
 
   public static CallResult of(Tick began, SwitchoverCheck check) {
     return new CallResult(
-        began, began, Outcome.done(""), null, null, null, false, check, null, null);
+        began, began, Outcome.done(""), null, null, null, false, check, null, null, null, null);
   }
 
   public static CallResult of(Tick began, CommitState commits) {
@@ -63,11 +71,11 @@ public record CallResult(
 
   /** No attempt at all; the call is issued again if it is still wanted. */
   public static CallResult notMade(Tick now) {
-    return new CallResult(now, now, null, null, null, null, false, null, null, null);
+    return new CallResult(now, now, null, null, null, null, false, null, null, null, null, null);
   }
 
   public static CallResult overtakenAt(Tick now) {
-    return new CallResult(now, now, null, null, null, null, true, null, null, null);
+    return new CallResult(now, now, null, null, null, null, true, null, null, null, null, null);
   }
 
   /** The result of a call whose device, or whose executor, said nothing. */
@@ -92,17 +100,7 @@ public record CallResult(
   }
 
   public CallResult withReadBack(Tick at, @Nullable Reading found) {
-    return new CallResult(
-        began,
-        at,
-        outcome,
-        found,
-        readiness,
-        value,
-        overtaken,
-        switchover,
-        commitState,
-        commitReport);
+    return with().readBegan(at).reading(found).build();
   }
 
   /** Whether neither a change nor its read-back got any answer. */
@@ -114,16 +112,6 @@ public record CallResult(
 
   /** The same result for another plan on a shared device. Each plan has its own ticks. */
   public CallResult begunAt(Tick tick) {
-    return new CallResult(
-        tick,
-        tick,
-        outcome,
-        reading,
-        readiness,
-        value,
-        overtaken,
-        switchover,
-        commitState,
-        commitReport);
+    return with().began(tick).readBegan(tick).build();
   }
 }

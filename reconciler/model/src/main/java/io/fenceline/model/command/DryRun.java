@@ -123,6 +123,9 @@ public record DryRun(
     BUILD,
     RESTORE_POLICY,
     RESTART,
-    CHECK
+    CHECK,
+    HOLD_ROUTE,
+    POINT_ROUTE,
+    RELEASE_ROUTE
   }
 }

@@ -32,7 +32,8 @@ public record Plan(
     Enforcement enforcement,
     @Nullable Move move,
     List<PlanName> dependsOn,
-    ReplicationPolicy replication)
+    ReplicationPolicy replication,
+    List<ClientRoute> routes)
     implements PlanBuilder.With {
   /** Whether Fenceline may change devices. */
   public enum Enforcement {
@@ -41,7 +42,8 @@ public record Plan(
   }
 
   public Plan {
-    // Format 1 has no such field.
+    // Format 1 has neither of these two.
+    routes = List.copyOf(Objects.requireNonNullElse(routes, List.of()));
     replication = Objects.requireNonNullElse(replication, ReplicationPolicy.DEFAULT);
     labels = SortedCopies.copyOf(labels);
     sites = SortedCopies.copyOf(sites);
@@ -124,7 +126,8 @@ public record Plan(
             enforcement,
             changed,
             dependsOn,
-            replication);
+            replication,
+            routes);
   }
 
   /** The sites of a zone, in name order. */

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param zone the data centre that it shares with other sites; by default its own name
  * @param priority orders the candidates of an automatic failover, the highest first. A site with 0
  *     is never one
+ * @param endpoint where routes send clients while it owns the plan
  */
 @RecordBuilder
 public record Site(
@@ -42,7 +43,8 @@ public record Site(
     List<Target> trials,
     boolean kept,
     String zone,
-    Integer priority)
+    Integer priority,
+    @Nullable Endpoint endpoint)
     implements SiteBuilder.With {
   public static final int DEFAULT_PRIORITY = 1;
 
@@ -76,7 +78,8 @@ public record Site(
         List.of(),
         false,
         name.value(),
-        DEFAULT_PRIORITY);
+        DEFAULT_PRIORITY,
+        null);
   }
 
   /** Whether its zone is other than the default, which is the site's own name. */
@@ -188,7 +191,8 @@ public record Site(
         List.of(),
         true,
         zone,
-        priority);
+        priority,
+        endpoint);
   }
 
   /** One level, or with no number all of them. */

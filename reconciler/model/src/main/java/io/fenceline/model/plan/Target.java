@@ -62,7 +62,8 @@ public record Target(
     FENCE,
     SHIELD,
     DEADMAN,
-    PROBE
+    PROBE,
+    ROUTE
   }
 
   public Target {

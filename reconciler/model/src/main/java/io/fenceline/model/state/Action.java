@@ -50,6 +50,13 @@ public enum Action {
   APPLY_REQUIRED(Effect.NODES_OWN),
   /** Routine work on a workload's replication, such as keeping its slots. */
   MAINTAIN_REPLICATION(Effect.HARMLESS_CHANGE),
+  /** A route's report to the leader. The node makes it from the next five. */
+  WATCH_ROUTE(Effect.READ),
+  READ_ROUTE(Effect.READ),
+  POINT_ROUTE(Effect.NODES_OWN),
+  WITHDRAW_ROUTE(Effect.NODES_OWN),
+  HOLD_ROUTE(Effect.NODES_OWN),
+  RELEASE_ROUTE(Effect.NODES_OWN),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),

@@ -77,6 +77,8 @@ public record HistoryEntry(
     DECOMMISSIONED,
     IN_SYNC,
     OUT_OF_SYNC,
+    ROUTE_POINTED,
+    ROUTE_FAILED,
     RELAXED
   }
 }

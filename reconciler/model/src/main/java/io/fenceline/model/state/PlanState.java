@@ -37,11 +37,13 @@ public record PlanState(
     AutomationState automation,
     GitSyncState sync,
     @Nullable RestartProgress restart,
-    ReplicationState replication)
+    ReplicationState replication,
+    RoutingState routing)
     implements PlanStateBuilder.With {
   public PlanState {
     sites = SortedCopies.copyOf(sites);
-    // A backup in format 1 has no such field.
+    // A backup in format 1 has neither of these two.
+    routing = Objects.requireNonNullElse(routing, RoutingState.NONE);
     replication = Objects.requireNonNullElse(replication, ReplicationState.UNMANAGED);
   }
 
@@ -61,7 +63,8 @@ public record PlanState(
         GitSyncState.at(commit)
             .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)),
         null,
-        ReplicationState.UNMANAGED);
+        ReplicationState.UNMANAGED,
+        RoutingState.NONE);
   }
 
   /** Every use of a secret that needs no approval. */

@@ -201,7 +201,8 @@ public record ParsedPlan(
         document.get("enforcement").choice(Plan.Enforcement.class).orElse(Plan.Enforcement.ENFORCE),
         document.get("move").isPresent() ? move(document.get("move")) : null,
         dependencies(document).stream().map(Dependency::plan).toList(),
-        ReplicationRules.read(document.get("replication")));
+        ReplicationRules.read(document.get("replication")),
+        List.of());
   }
 
   private static Fencing fencing(YamlField field) {

@@ -61,7 +61,8 @@ record ParsedSite(
             List.of(),
             false,
             field.get("zone").text().orElse(name.value()),
-            field.get("priority").integer().map(Long::intValue).orElse(Site.DEFAULT_PRIORITY));
+            field.get("priority").integer().map(Long::intValue).orElse(Site.DEFAULT_PRIORITY),
+            null);
     return new ParsedSite(site, field, targetFields, descriptions, networks, replicas);
   }
 

@@ -308,6 +308,7 @@ final class TargetReader {
     return switch (role) {
       case SHIELD -> Layer.NETWORK;
       case DEADMAN -> Layer.POWER;
+      case ROUTE -> Layer.NETWORK;
       case FENCE, PROBE -> description.layer();
     };
   }

@@ -58,6 +58,9 @@ final class CallPools {
           case CHECK_SWITCHOVER, PREPARE_SWITCHOVER -> Urgency.FAILOVER;
           // Commits may be waiting for these.
           case WATCH_COMMITS, READ_COMMITS, APPLY_REQUIRED -> Urgency.FAILOVER;
+          // So may clients for these.
+          case POINT_ROUTE, WITHDRAW_ROUTE, HOLD_ROUTE, RELEASE_ROUTE -> Urgency.FAILOVER;
+          case WATCH_ROUTE, READ_ROUTE -> Urgency.ROUTINE;
           case FINISH_ARCHIVING, MAINTAIN_REPLICATION -> Urgency.ROUTINE;
           // If a renewal is delayed, the switch stops a healthy host.
           case ARM, RENEW, DISARM -> Urgency.DEADMAN;

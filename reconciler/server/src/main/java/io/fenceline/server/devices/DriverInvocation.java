@@ -6,6 +6,7 @@ import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.HoldableRoute;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.PowerRestore;
@@ -15,6 +16,10 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
+import io.fenceline.driver.RouteDestination;
+import io.fenceline.driver.RouteDevice;
+import io.fenceline.driver.RouteReading;
+import io.fenceline.driver.SiteRoute;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyRoute;
 import io.fenceline.driver.StandbyStart;
@@ -102,8 +107,15 @@ final class DriverInvocation {
       case APPLY_REQUIRED -> as(SynchronousCommit.class, db -> outcome(db.applyRequired(call)));
       case MAINTAIN_REPLICATION ->
           as(ReplicationUpkeep.class, db -> outcome(db.maintainReplication(call)));
+      case READ_ROUTE ->
+          as(RouteDevice.class, route -> routeRead(route.readRoute(call, destination())));
+      case POINT_ROUTE -> as(RouteDevice.class, route -> outcome(route.point(call, destination())));
+      case WITHDRAW_ROUTE -> as(SiteRoute.class, route -> outcome(route.withdraw(call)));
+      case HOLD_ROUTE -> as(HoldableRoute.class, route -> outcome(route.hold(call, destination())));
+      case RELEASE_ROUTE ->
+          as(HoldableRoute.class, route -> outcome(route.release(call, destination())));
       // The engine answers these itself.
-      case LAST_IN_STEP, WATCH_COMMITS -> unsupported();
+      case LAST_IN_STEP, WATCH_COMMITS, WATCH_ROUTE -> unsupported();
     };
   }
 
@@ -121,6 +133,15 @@ final class DriverInvocation {
 
   private String argument() {
     return Objects.requireNonNull(task.argument());
+  }
+
+  private RouteDestination destination() {
+    return Objects.requireNonNull(task.destination());
+  }
+
+  private CallResult routeRead(RouteReading reading) {
+    Objects.requireNonNull(reading.pointing());
+    return outcome(Outcome.done(reading.detail())).withRouteReading(reading);
   }
 
   private CallResult read(Reading reading) {

@@ -5,6 +5,7 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Progress;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.RouteReading;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.model.call.CallResult;
@@ -75,7 +76,15 @@ final class SecretRedactor implements Host {
         result.overtaken(),
         result.switchover() == null ? null : clean(result.switchover()),
         result.commitState(),
+        null,
+        clean(result.routeReading()),
         null);
+  }
+
+  private @Nullable RouteReading clean(@Nullable RouteReading route) {
+    return route == null
+        ? null
+        : new RouteReading(route.pointing(), route.held(), clean(route.detail()));
   }
 
   private SwitchoverCheck clean(SwitchoverCheck check) {

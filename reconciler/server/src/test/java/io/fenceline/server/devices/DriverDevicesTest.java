@@ -13,6 +13,7 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.HoldableRoute;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Machine;
@@ -26,6 +27,7 @@ import io.fenceline.driver.Replication;
 import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.SiteRoute;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
@@ -284,7 +286,7 @@ class DriverDevicesTest {
   /** No driver method stands for the actions that are left out. */
   @ParameterizedTest
   @EnumSource(
-      names = {"LAST_IN_STEP", "WATCH_COMMITS"},
+      names = {"LAST_IN_STEP", "WATCH_COMMITS", "WATCH_ROUTE"},
       mode = EnumSource.Mode.EXCLUDE)
   void aNullIsNeverASuccess(Action action) {
     onOpen = host -> null;
@@ -421,6 +423,8 @@ class DriverDevicesTest {
               Deadman.class,
               StandbyStart.class,
               Restartable.class,
+              HoldableRoute.class,
+              SiteRoute.class,
               SynchronousCommit.class,
               ReplicationUpkeep.class,
               Switchover.class
@@ -491,6 +495,7 @@ class DriverDevicesTest {
             false,
             !plan.equals("urgent"),
             () -> false,
+            null,
             null));
   }
 

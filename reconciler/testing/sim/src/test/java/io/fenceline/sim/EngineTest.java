@@ -220,7 +220,8 @@ class EngineTest {
         plan.enforcement(),
         null,
         List.of(),
-        plan.replication());
+        plan.replication(),
+        List.of());
   }
 
   private static boolean isActive(Simulation sim, SiteName site) {

@@ -234,7 +234,8 @@ public final class DryRunPromise {
       case FINISH_ARCHIVING -> describe(Action.FINISH_ARCHIVING, step.site(), step.target());
       case REVOKE -> "revoke";
       case GRANT -> "grant to " + step.site();
-      case WAIT, CHECK -> null;
+      // Routes are not called by the leader, and RoutePromises checks them.
+      case WAIT, CHECK, HOLD_ROUTE, POINT_ROUTE, RELEASE_ROUTE -> null;
     };
   }
 

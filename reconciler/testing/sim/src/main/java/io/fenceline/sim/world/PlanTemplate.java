@@ -123,7 +123,8 @@ public record PlanTemplate(Map<String, String> settings) {
         is("enforcement", "observe") ? Plan.Enforcement.OBSERVE : Plan.Enforcement.ENFORCE,
         move(),
         list("depends_on", "").stream().filter(name -> !name.isEmpty()).map(PlanName::new).toList(),
-        replication());
+        replication(),
+        List.of());
   }
 
   /** Whether its database can have managed synchronous replication, whatever its mode is. */
@@ -180,7 +181,8 @@ public record PlanTemplate(Map<String, String> settings) {
         List.of(),
         false,
         settings.getOrDefault(site + ".zone", site.value()),
-        Integer.parseInt(settings.getOrDefault(site + ".priority", "1")));
+        Integer.parseInt(settings.getOrDefault(site + ".priority", "1")),
+        null);
   }
 
   private Target deadman(SiteName site) {

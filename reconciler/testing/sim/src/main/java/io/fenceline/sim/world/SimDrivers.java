@@ -53,6 +53,8 @@ final class SimDrivers {
       return CallResult.error(task.action(), began, "its disk is full");
     }
     return switch (task.action()) {
+      case WATCH_ROUTE, READ_ROUTE, POINT_ROUTE, WITHDRAW_ROUTE, HOLD_ROUTE, RELEASE_ROUTE ->
+          throw new IllegalArgumentException("a site's target is no route");
       case SEAL_EMPTY -> done(task, database::sealIfEmpty);
       case CHECK -> CallResult.of(began, check(task.target(), instance));
       case CHECK_SWITCHOVER ->
