@@ -148,6 +148,14 @@ groups:
           summary: Fenceline cannot read, set or maintain the replication of {{ $labels.plan }} at {{ $labels.site }}
           runbook: docs/reference/alerts.md#fencelinereplicationfailing
 
+      - alert: FencelineRouteFailing
+        expr: max by (installation, plan) (fenceline_attention{code="ROUTE_FAILING"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A route of {{ $labels.plan }} cannot be read or changed, so clients may not reach the primary
+          runbook: docs/reference/alerts.md#fencelineroutefailing
+
       - alert: FencelineStartGateFailing
         expr: max by (installation, plan, site) (fenceline_attention{code="START_GATE_FAILING"})
         for: 5m

@@ -14,6 +14,7 @@ public record Danger(PlanName plan, Code code, String message) {
     WEAKENS_FENCING,
     WEAKENS_SHIELD,
     CHANGES_DEVICE,
+    REROUTES,
     ARMS,
     RISKS_DATA,
     BLOCKS_WRITES,

@@ -1,4 +1,9 @@
 package io.fenceline.review;
+import java.util.Objects;
+import java.util.Map;
+import io.fenceline.model.plan.TargetName;
+import java.util.LinkedHashMap;
+import io.fenceline.model.plan.ClientRoute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -62,6 +67,7 @@ final class PlanDangers {
       found.checkSecrets();
       found.checkFailoverPolicy();
       found.checkReplication();
+      found.checkRoutes();
       found.checkOnDrift();
       found.checkSelfFencing();
       before.sites().values().forEach(found::checkOldSite);
@@ -133,8 +139,8 @@ final class PlanDangers {
     for (NewSecretUse use : diff.secretUsesBeyond(SecretUse.in(before))) {
       add(
           Code.SENDS_SECRET,
-          "has %s/%s send the secret %s to a new destination or program; this needs an admin's approval, unless it is already bound there"
-              .formatted(use.site(), use.target(), use.secret()));
+          "has %s send the secret %s to a new destination or program; this needs an admin's approval, unless it is already bound there"
+              .formatted(use.label(), use.secret()));
     }
   }
 
@@ -204,6 +210,32 @@ final class PlanDangers {
   private static boolean hasNoSpareStandby(Plan plan) {
     return plan.replication().mode() == ReplicationPolicy.Mode.STRICT
         && plan.sites().size() - 1 <= plan.replication().standbys();
+  }
+
+  private void checkRoutes() {
+    Map<TargetName, ClientRoute> dropped = new LinkedHashMap<>();
+    before.routes().forEach(route -> dropped.put(route.name(), route));
+    for (ClientRoute route : after.routes()) {
+      ClientRoute old = dropped.remove(route.name());
+      addIf(
+          old == null
+              || !Objects.equals(old.node(), route.node())
+              || !old.driver().equals(route.driver())
+              || !old.target().settingsDecidingProof().equals(route.target().settingsDecidingProof()),
+          Code.REROUTES,
+          "%s the route %s (%s), which is pointed at the primary as soon as this applies"
+              .formatted(old == null ? "adds" : "changes", route.name(), route.driver()));
+    }
+    for (ClientRoute route : dropped.values()) {
+      add(
+          Code.REROUTES,
+          "drops the route %s: %s"
+              .formatted(
+                  route.name(),
+                  route.runsAtEverySite()
+                      ? "it is taken off the primary's host, which cuts off its clients"
+                      : "its clients no longer follow a failover"));
+    }
   }
 
   private void checkZoneAndPriority(SiteDiff site) {
@@ -281,6 +313,11 @@ final class PlanDangers {
         site.becomesLeaseGated(),
         Code.WEAKENS_FENCING,
         "assumes, without checking, that a reboot leaves " + name + " stopped");
+    addIf(
+        diff.redirectsClients(site),
+        Code.REROUTES,
+        "sends the clients of %s to %s; if that site is the primary, this needs an admin's approval"
+            .formatted(name, site.after().endpoint()));
     checkZoneAndPriority(site);
     old.targets().forEach(target -> checkOldTarget(site, target));
   }
@@ -333,13 +370,20 @@ final class PlanDangers {
         diff.letsMoreThrough(site, shield),
         Code.WEAKENS_SHIELD,
         "may let more traffic through " + label);
-    Shield.Mode mode = requireNonNull(shield.after().shield()).mode();
-    boolean always = mode == Shield.Mode.ALWAYS;
-    addIf(
-        mode != requireNonNull(shield.before().shield()).mode(),
-        always ? Code.ARMS : Code.WEAKENS_SHIELD,
-        "%s %s up for as long as its site owns the plan"
-            .formatted(always ? "keeps" : "no longer keeps", label));
+    Shield.Mode was = requireNonNull(shield.before().shield()).mode();
+    Shield.Mode is = requireNonNull(shield.after().shield()).mode();
+    if (was == is) {
+      return;
+    }
+    boolean permanent = was == Shield.Mode.ALWAYS || is == Shield.Mode.ALWAYS;
+    boolean stronger = is == Shield.Mode.ALWAYS || was == Shield.Mode.DEBT;
+    add(
+        stronger ? Code.ARMS : Code.WEAKENS_SHIELD,
+        "%s %s up %s"
+            .formatted(
+                stronger ? "keeps" : "no longer keeps",
+                label,
+                permanent ? "for as long as its site owns the plan" : "while another site cannot be checked"));
   }
 
   private void checkNewFences(Site next) {

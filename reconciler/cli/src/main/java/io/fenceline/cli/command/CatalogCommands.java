@@ -1,4 +1,5 @@
 package io.fenceline.cli.command;
+import java.util.stream.Stream;
 
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
@@ -36,7 +37,7 @@ final class CatalogCommands {
     Exit run() {
       DriverCatalog catalog = plugins.drivers(environment());
       Map<String, JsonNode> schemas = new TreeMap<>();
-      for (Driver driver : catalog.forTargets()) {
+      for (Driver driver : Stream.concat(catalog.forTargets().stream(), catalog.forRoutes().values().stream()).toList()) {
         ObjectNode schema = (ObjectNode) Json.MAPPER.readTree(driver.schema());
         schemas.put(driver.name(), schema.put(ORIGIN, catalog.origin(driver)));
       }

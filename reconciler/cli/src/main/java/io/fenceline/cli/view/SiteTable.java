@@ -40,7 +40,15 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
                         "  " + targetName,
                         kind(target),
                         state(target),
-                        repeatsState(target) || isExplainedBelow(target) ? "" : target.detail())));
+                        detail(target))));
+  }
+
+  private String detail(TargetStatus target) {
+    List<String> refused = target.refuses();
+    if (refused != null && !refused.isEmpty()) {
+      return "refuses " + String.join(", ", refused);
+    }
+    return repeatsState(target) || isExplainedBelow(target) ? "" : target.detail();
   }
 
   private boolean isPrimary() {

@@ -77,6 +77,7 @@ public final class FailoverSteps {
   private static final FailoverSteps FAILOVER =
       startedAs("failover to")
           .onlyIf(Precondition.DESTINATION_READY, Precondition.QUORUM_READABLE)
+          .shieldingInAnyCase()
           .beforeRevoke(IfBlocked.CALL_OFF)
           .then(Step.RAISE_SHIELDS)
           .then(Step.CHECK_LOSS_BEFORE_REVOKE)
@@ -114,6 +115,7 @@ public final class FailoverSteps {
   /** {@code recover} of a frozen plan. Nobody knows who wrote last, so there is no loss limit. */
   private static final FailoverSteps RECOVERY =
       startedAs("recovery to")
+          .shieldingInAnyCase()
           .beforeRevoke(IfBlocked.CALL_OFF)
           .then(Step.REVOKE_ALL_SITES)
           .beforeGrant(IfBlocked.WAIT)
@@ -150,7 +152,7 @@ public final class FailoverSteps {
     /** Goes on to the next stage. */
     END_PREPARATION(PrepareSteps::endPreparation),
 
-    /** Makes the destination refuse traffic from the other sites. */
+    /** Makes the destination refuse traffic from the other sites, if {@link NeededShields} says so. */
     RAISE_SHIELDS(RevokeSteps::raiseShields),
     /** After a preparation, judges the destination and the other sites again. */
     RECHECK_BEFORE_REVOKE(PrepareSteps::recheckBeforeRevoke),
@@ -179,7 +181,7 @@ public final class FailoverSteps {
     DRAIN(CatchUp::drain),
     /** Applies {@code max_loss_seconds}, unless the old owner's final position was reached. */
     CHECK_LOSS_BEFORE_GRANT(LossLimit::checkBeforeGrant),
-    /** The destination's shields must be up, if they were raised or a site has no proof. */
+    /** The shields that are needed, now that the proofs are known, must be up. */
     CHECK_SHIELDS(GrantSteps::checkShields),
     /** Waits until no earlier fence call can still land on the destination. */
     AWAIT_OLD_CALLS(GrantSteps::awaitOldCalls),
@@ -253,6 +255,7 @@ public final class FailoverSteps {
   private final Set<Precondition> preconditions = EnumSet.noneOf(Precondition.class);
   private final List<StageSteps> stages = new ArrayList<>();
   private final Set<Step> steps = EnumSet.noneOf(Step.class);
+  private boolean shieldsInAnyCase;
 
   private FailoverSteps(String startMessage) {
     this.startMessage = startMessage;
@@ -288,6 +291,11 @@ public final class FailoverSteps {
     return preconditions.contains(precondition);
   }
 
+  /** Whether it raises {@code unproven} shields even if every other site is durably fenced. */
+  boolean shieldsInAnyCase() {
+    return shieldsInAnyCase;
+  }
+
   /** Whether it may fence a site at all. */
   public boolean fencesAnySite() {
     return has(Step.FENCE_OTHERS) || has(Step.STOP_OLD_OWNER);
@@ -319,6 +327,11 @@ public final class FailoverSteps {
 
   private FailoverSteps onlyIf(Precondition... required) {
     Collections.addAll(preconditions, required);
+    return this;
+  }
+
+  private FailoverSteps shieldingInAnyCase() {
+    shieldsInAnyCase = true;
     return this;
   }
 

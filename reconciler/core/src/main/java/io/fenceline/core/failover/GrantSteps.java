@@ -47,9 +47,9 @@ final class GrantSteps {
     if (!needsShieldsBeforeGrant(draft, operation)) {
       return StepResult.DONE;
     }
-    ShieldRaiser.Result required = ShieldRaiser.raise(draft, draft.at(operation.to()), Tick.ZERO);
+    List<Target> shields = NeededShields.of(draft, operation);
+    ShieldRaiser.Result required = ShieldRaiser.raise(draft, draft.at(operation.to()), shields, Tick.ZERO);
     SiteEvidence destination = draft.at(operation.to());
-    List<Target> shields = destination.site().shields();
     // To pass a site with no proof, some shield must be up, even if none is marked as required.
     boolean covered =
         !passesUnprovenSite(draft, operation) || shields.stream().anyMatch(destination::isUp);
@@ -210,7 +210,7 @@ final class GrantSteps {
 
   private static List<Target> shieldsToConfirm(PlanContext context, Operation operation) {
     SiteEvidence destination = context.at(operation.to());
-    List<Target> shields = destination.site().shields();
+    List<Target> shields = NeededShields.of(context, operation);
     List<Target> required = shields.stream().filter(Target::required).toList();
     return required.isEmpty() && passesUnprovenSite(context, operation)
         ? shields.stream().filter(destination::isUp).toList()
@@ -228,7 +228,7 @@ final class GrantSteps {
 
   static StepResult grant(Draft draft, Operation operation) {
     OwnerChange change = OwnerChange.of(operation);
-    draft.update(state -> state.withGuard(ShieldGuard.NEEDED));
+    NeededShields.keepUp(draft, operation);
     // The grant discards what was read of the new owner as a standby, so this comes first.
     DataAtRisk risk = DataLossEstimator.atGrant(draft, operation);
     boolean risksLoss = risk.basis().risksData() && LossLimit.applies(draft, change);

@@ -141,6 +141,9 @@ final class ChangeHolds {
     if (site.nodeChanged()) {
       changes.add("hands " + name + " to node " + site.after().node());
     }
+    if (diff.redirectsClients(site)) {
+      changes.add("changes the endpoint of " + name + " to " + site.after().endpoint());
+    }
     if (site.becomesLeaseGated()) {
       changes.add("assumes, without proof, that a reboot leaves " + name + " stopped");
     }
@@ -328,7 +331,7 @@ final class ChangeHolds {
     PlanState state = context.state();
     return state.isDestination(site.name())
         || state.phase() == Phase.FROZEN
-        || (state.isOwner(site.name()) && state.guard().needed());
+        || (state.isOwner(site.name()) && (state.guard().needed() || state.guard().neededForDebt()));
   }
 
   /**

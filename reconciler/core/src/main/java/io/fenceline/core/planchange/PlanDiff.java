@@ -1,4 +1,7 @@
 package io.fenceline.core.planchange;
+import io.fenceline.model.plan.RouteInstance;
+import io.fenceline.model.plan.Endpoint;
+import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 
@@ -79,8 +82,16 @@ public record PlanDiff(Plan before, Plan after) {
         .orElse(true);
   }
 
-  /** A target of the new version that would send a secret somewhere new. */
-  public record NewSecretUse(SiteName site, TargetName target, String secret) {}
+  /**
+   * A target of the new version that would send a secret somewhere new.
+   *
+   * @param site null for a route
+   */
+  public record NewSecretUse(@Nullable SiteName site, TargetName target, String secret) {
+    public String label() {
+      return site == null ? "the route " + target : site + "/" + target;
+    }
+  }
 
   /** The new version's uses of secrets that are not among those already {@code known}. */
   public Set<NewSecretUse> secretUsesBeyond(Set<SecretUse> known) {
@@ -94,7 +105,19 @@ public record PlanDiff(Plan before, Plan after) {
         }
       }
     }
+    for (RouteInstance instance : RouteInstance.of(after)) {
+      SecretUse.by(instance).stream()
+          .filter(use -> !known.contains(use))
+          .forEach(use -> found.add(new NewSecretUse(null, instance.route().name(), use.secret())));
+    }
     return found;
+  }
+
+  /** Whether routes would send the clients of a site that both versions have somewhere else. */
+  public boolean redirectsClients(SiteDiff site) {
+    Endpoint was = site.before().endpoint();
+    Endpoint is = site.after().endpoint();
+    return is != null && !is.equals(was) && (was != null || !before.routes().isEmpty());
   }
 
   /**

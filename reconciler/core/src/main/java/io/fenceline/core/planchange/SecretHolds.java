@@ -73,7 +73,8 @@ public final class SecretHolds {
   private static Plan stripSecrets(Plan plan) {
     Map<SiteName, Site> sites = new TreeMap<>(plan.sites());
     sites.replaceAll((name, site) -> SecretUse.stripSecrets(site));
-    return plan.withSites(sites);
+    return plan.withSites(sites)
+        .withRoutes(plan.routes().stream().map(route -> route.withTarget(SecretUse.stripSecrets(route.target()))).toList());
   }
 
   /** A hold for each target and secret whose use needs approval. */
@@ -81,7 +82,7 @@ public final class SecretHolds {
     Set<SecretUse> bound = context.state().boundSecrets();
     List<Finding> holds = new ArrayList<>();
     for (NewSecretUse use : new PlanDiff(context.plan(), next).secretUsesBeyond(bound)) {
-      whyHeld(context, bound, use.secret(), use.site() + "/" + use.target())
+      whyHeld(context, bound, use.secret(), use.label())
           .map(reason -> PlanChangeFindings.needingApproval(context.name(), use.site(), reason))
           .ifPresent(holds::add);
     }

@@ -1,4 +1,6 @@
 package io.fenceline.core.shield;
+import io.fenceline.driver.FenceState;
+import io.fenceline.model.plan.Shield;
 
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Place;
@@ -24,7 +26,7 @@ public record BootShield(SiteName site, Target target, Perimeter perimeter) {
       for (Target shield : site.shields()) {
         boolean needed =
             state.isDestination(site.name())
-                ? state.phase() != Phase.PENDING && state.ownership().lastOwner() != null
+                ? state.phase() != Phase.PENDING && state.ownership().lastOwner() != null && isNeededAtDestination(state, site, shield)
                 : state.isOwner(site.name()) && state.guard().requires(shield);
         if (needed
             && !state.plan().observesOnly()
@@ -39,5 +41,12 @@ public record BootShield(SiteName site, Target target, Perimeter perimeter) {
       }
     }
     return shields;
+  }
+
+  /** A switchover raises no shield that it does not need, and neither may a restart during one. */
+  private static boolean isNeededAtDestination(PlanState state, Site site, Target shield) {
+    return shield.hasShieldMode(Shield.Mode.ALWAYS)
+        || state.site(site.name()).target(shield.name()).reads(FenceState.FENCED)
+        || state.sites().values().stream().anyMatch(other -> other.exposure().debt() != null);
   }
 }

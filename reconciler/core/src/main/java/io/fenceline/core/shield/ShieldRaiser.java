@@ -25,11 +25,16 @@ public final class ShieldRaiser {
 
   /** Asks for every shield to be raised that has not been read as up since the tick. */
   public static Result raise(Draft draft, SiteEvidence shielded, Tick readSince) {
+    return raise(draft, shielded, shielded.site().shields(), readSince);
+  }
+
+  /** The same, for some of the site's shields. */
+  public static Result raise(Draft draft, SiteEvidence shielded, List<Target> shields, Tick readSince) {
     SiteEvidence site = ZoneDebtors.record(draft, shielded);
     Tick since = readSince.max(site.state().refusedSince());
     boolean up = true;
     List<Finding> failures = new ArrayList<>();
-    for (Target shield : site.site().shields()) {
+    for (Target shield : shields) {
       if (site.isUp(shield) && site.of(shield).readSince(since)) {
         continue;
       }

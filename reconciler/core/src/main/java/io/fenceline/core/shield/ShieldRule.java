@@ -1,4 +1,7 @@
 package io.fenceline.core.shield;
+import io.fenceline.model.plan.Shield;
+import io.fenceline.driver.Layer;
+import io.fenceline.kernel.FenceVerdict;
 
 import io.fenceline.driver.FenceState;
 import io.fenceline.kernel.Draft;
@@ -41,7 +44,10 @@ public final class ShieldRule implements Rule {
   }
 
   private static void applyToOwner(Draft draft, SiteEvidence owner) {
-    ShieldGuard guard = nextGuard(draft, owner, draft.state().guard());
+    boolean forDebt =
+        owner.site().shields().stream().anyMatch(shield -> shield.hasShieldMode(Shield.Mode.DEBT))
+            && draft.nonOwners().stream().anyMatch(ShieldRule::mayHaveItsOwnWriter);
+    ShieldGuard guard = nextGuard(draft, owner, draft.state().guard()).withNeededForDebt(forDebt);
     draft.update(state -> state.withGuard(guard));
     for (Target shield : owner.site().shields()) {
       if (!guard.requires(shield)) {
@@ -64,7 +70,7 @@ public final class ShieldRule implements Rule {
         .anyMatch(
             site ->
                 site.owesFence()
-                    || site.state().isReturningToStandby()
+                    || isBeingBroughtBack(site)
                     || !(site.verdict().isFenced()
                         || isBeingReread(site)
                         || isRestartingAsStandby(site)))) {
@@ -74,16 +80,16 @@ public final class ShieldRule implements Rule {
       return guard;
     }
     if (!guard.needed()
-        || owner.site().shields().stream().allMatch(ShieldGuard.NOT_NEEDED::requires)) {
+        || owner.site().shields().stream().noneMatch(shield -> shield.hasShieldMode(Shield.Mode.UNPROVEN))) {
       return ShieldGuard.NOT_NEEDED;
     }
     Tick mark = guard.mark();
     if (mark == null) {
-      return new ShieldGuard(true, 0, draft.now(), false);
+      return ShieldGuard.counting(0, draft.now(), false);
     }
     if (!guard.rechecking()) {
       return draft.timedOut(mark, draft.plan().fencing().recheck())
-          ? new ShieldGuard(true, guard.cleanRechecks(), draft.now(), true)
+          ? ShieldGuard.counting(guard.cleanRechecks(), draft.now(), true)
           : guard;
     }
     boolean complete = true;
@@ -99,8 +105,29 @@ public final class ShieldRule implements Rule {
         owner.name(),
         "recheck " + clean + " of " + CLEAN_RECHECKS_TO_LOWER + " found every other site fenced");
     return clean < CLEAN_RECHECKS_TO_LOWER
-        ? new ShieldGuard(true, clean, draft.now(), false)
+        ? ShieldGuard.counting(clean, draft.now(), false)
         : ShieldGuard.NOT_NEEDED;
+  }
+
+  /** What a shield in {@code debt} mode is for. A site that merely cannot be read does not count. */
+  public static boolean mayHaveItsOwnWriter(SiteEvidence site) {
+    return site.owesFence()
+        || site.exposure().driftSince() != null
+        || site.workloadIsActive()
+        || (isBeingBroughtBack(site) && !Objects.requireNonNull(site.state().task()).step().needsPower());
+  }
+
+  /** A return to standby may power a host on, unless the workload is known to be a standby already. */
+  private static boolean isBeingBroughtBack(SiteEvidence site) {
+    return site.state().isReturningToStandby() && !isProvenStandby(site);
+  }
+
+  /** Whether the site's workloads themselves prove a durable fence, which no release can undo. */
+  public static boolean isProvenStandby(SiteEvidence site) {
+    FenceVerdict verdict = site.verdict();
+    return verdict.durable()
+        && !site.readsOff()
+        && verdict.proofTargets().stream().allMatch(target -> target.layer() == Layer.WORKLOAD);
   }
 
   /**

@@ -1,4 +1,5 @@
 package io.fenceline.core.standby;
+import io.fenceline.core.shield.ShieldRule;
 
 import io.fenceline.core.shield.ShieldRaiser;
 import io.fenceline.core.shield.ZoneDebtors;
@@ -65,7 +66,7 @@ public final class StandbyRule implements Rule {
         switch (task.step()) {
           case SHIELD ->
               draft.state().phase().isSettled()
-                  ? raiseOwnerShields(draft, since)
+                  ? raiseOwnerShields(draft, site, since)
                   : awaitAdoption(draft, site, since);
           case STORAGE ->
               draft.plan().sharedStorage()
@@ -127,7 +128,11 @@ public final class StandbyRule implements Rule {
     return result;
   }
 
-  private static StepResult raiseOwnerShields(Draft draft, Tick since) {
+  private static StepResult raiseOwnerShields(Draft draft, SiteEvidence site, Tick since) {
+    // Repairing a standby must not cut off the applications at its site.
+    if (ShieldRule.isProvenStandby(site)) {
+      return StepResult.DONE;
+    }
     ShieldRaiser.Result raising = ShieldRaiser.raise(draft, draft.owner().orElseThrow(), since);
     return new StepResult(raising.up(), raising.failures());
   }

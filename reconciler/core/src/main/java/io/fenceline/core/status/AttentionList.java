@@ -1,4 +1,5 @@
 package io.fenceline.core.status;
+import io.fenceline.core.route.RouteStatus;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
@@ -73,6 +74,7 @@ final class AttentionList {
       context.nonOwners().forEach(this::addStoppedStandbys);
       context.nonOwners().forEach(this::addDivergence);
     }
+    findings.addAll(RouteStatus.attention(context));
     findings.addAll(ReplicationFindings.attention(context));
     context.allSites().forEach(site -> findings.addAll(ArchiveRule.unfinished(site)));
     state.sync().held().forEach(hold -> findings.add(StatusFindings.orRevert(hold)));

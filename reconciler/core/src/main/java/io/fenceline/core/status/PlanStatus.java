@@ -1,4 +1,5 @@
 package io.fenceline.core.status;
+import io.fenceline.core.route.RouteStatus;
 
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.driver.FenceState;
@@ -51,11 +52,13 @@ public record PlanStatus(
     Map<SiteName, SiteStatus> sites,
     Serving serving,
     @Nullable RestartStatus restart,
-    ReplicationStatus replication) {
+    ReplicationStatus replication,
+ Map<TargetName, RouteStatus> routes) {
 
   public PlanStatus {
     // During an upgrade, the command line can get a status from a node that does not send these.
     replication = Objects.requireNonNullElse(replication, ReplicationStatus.UNKNOWN);
+    routes = Objects.requireNonNullElse(routes, Map.of());
     serving =
         Objects.requireNonNullElseGet(
             serving, () -> Serving.of(state, owner, operation, attention, sites));
@@ -149,6 +152,7 @@ public record PlanStatus(
    * One target. A shield that is up reads FENCED.
    *
    * @param sharedDevice the Device document that it comes from, which other plans may use too
+   * @param refuses the networks that a shield refuses; null unless it is one that is up
    */
   public record TargetStatus(
       String role,
@@ -159,5 +163,6 @@ public record PlanStatus(
       FenceState state,
       boolean durable,
       String detail,
-      @Nullable String sharedDevice) {}
+      @Nullable String sharedDevice,
+@Nullable List<String> refuses) {}
 }

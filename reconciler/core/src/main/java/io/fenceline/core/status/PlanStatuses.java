@@ -1,4 +1,7 @@
 package io.fenceline.core.status;
+import io.fenceline.driver.FenceState;
+import io.fenceline.core.route.RouteStatus;
+import io.fenceline.driver.Perimeter;
 
 import io.fenceline.core.planchange.KeptSites;
 import io.fenceline.core.replication.ReplicationStatus;
@@ -107,7 +110,7 @@ public final class PlanStatuses {
                     Serving.of(
                         state.phase(), state.ownership().owner(), operation, attention, sites)),
         Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null),
-        ReplicationStatus.of(context));
+        ReplicationStatus.of(context), RouteStatus.of(context));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {
@@ -172,7 +175,8 @@ public final class PlanStatuses {
               target.isDeadman()
                   ? SelfFenceStatuses.describeDeadman(context, site.name())
                   : reading.detail(),
-              target.shared()));
+              target.shared(),
+Optional.ofNullable(reading.state() == FenceState.FENCED ? context.state().perimeter(site.name(), target) : null).map(Perimeter::reject).orElse(null)));
     }
     FenceVerdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

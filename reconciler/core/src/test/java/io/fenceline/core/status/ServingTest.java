@@ -84,7 +84,7 @@ class ServingTest {
   }
 
   private static SiteStatus site(String layer, FenceState state) {
-    var target = new TargetStatus("fence", "exec", layer, 1, true, state, true, "", null);
+    var target = new TargetStatus("fence", "exec", layer, 1, true, state, true, "", null, null);
     return new SiteStatus(
         new NodeName("n1"),
         "dc1",

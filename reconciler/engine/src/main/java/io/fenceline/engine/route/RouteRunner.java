@@ -52,6 +52,9 @@ final class RouteRunner {
   /** After a hold's limit, the route's own node gets this long to release it. */
   private static final Duration STAND_BY_DELAY = Duration.ofSeconds(2);
 
+  /** An older answer about the owner is not acted on: the node may have been paused meanwhile. */
+  private static final Duration MAX_CONFIRMATION_AGE = Duration.ofSeconds(2);
+
   private static final int UNDO_ATTEMPTS = 60;
 
   /**
@@ -328,13 +331,17 @@ final class RouteRunner {
       then.run();
       return;
     }
+    Duration expiry = context.loop().now().plus(MAX_CONFIRMATION_AGE);
     new PlanStateReader(
             context.store(),
             context.loop(),
             context.mirror(),
             plan,
             fresh -> {
-              if (fresh != null
+              if (hasPassed(expiry)) {
+                problem = "its node cannot confirm the owner, because the store answers too slowly";
+                then.run();
+              } else if (fresh != null
                   && fresh.ownership().equals(state.ownership())
                   && fresh.isEnforced()
                   && !again) {

@@ -120,6 +120,7 @@ public record Finding(
     TOO_FEW_IN_SYNC,
     RELAXED,
     REPLICATION_FAILING,
+    ROUTE_FAILING,
     // Evacuations.
     AWAITING_TURN,
     DEPENDENCY,

@@ -19,7 +19,13 @@ import org.jspecify.annotations.Nullable;
 public record ClientRoute(Target target, @Nullable NodeName node, Duration holdLimit)
     implements ClientRouteBuilder.With {
   public static final Duration DEFAULT_TIMEOUT = Duration.ofSeconds(5);
-  public static final Duration DEFAULT_HOLD_LIMIT = Duration.ofSeconds(30);
+
+  /** By default a hold may last this long after the wait for open transactions. */
+  private static final Duration TIME_FOR_SWITCHOVER = Duration.ofSeconds(25);
+
+  public static Duration defaultHoldLimit(Duration timeout) {
+    return timeout.plus(TIME_FOR_SWITCHOVER);
+  }
 
   public TargetName name() {
     return target.name();
@@ -27,9 +33,11 @@ public record ClientRoute(Target target, @Nullable NodeName node, Duration holdL
 
   /** The driver's name as a plan spells it. */
   public String driver() {
-    return target
-        .driver()
-        .substring(0, target.driver().length() - RouteDevice.DRIVER_SUFFIX.length());
+    return nameInPlan(target.driver());
+  }
+
+  public static String nameInPlan(String routeDriver) {
+    return routeDriver.substring(0, routeDriver.length() - RouteDevice.DRIVER_SUFFIX.length());
   }
 
   public boolean canHold() {

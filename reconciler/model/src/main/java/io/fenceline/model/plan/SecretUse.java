@@ -1,4 +1,5 @@
 package io.fenceline.model.plan;
+import java.util.function.Supplier;
 
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
@@ -32,17 +33,32 @@ public record SecretUse(
     for (Site site : plan.sites().values()) {
       site.targetsAndProbe().forEach(target -> uses.addAll(by(plan, site, target)));
     }
+    RouteInstance.of(plan).forEach(route -> uses.addAll(by(route)));
     return uses;
   }
 
   /** The uses that a target has, or would have, at a site of a plan. */
   public static List<SecretUse> by(Plan plan, Site site, Target target) {
+    List<@Nullable NodeName> readers = new ArrayList<>();
+    Stream.of(target.runOn(), target.unfenceOn())
+        .distinct()
+        .forEach(place -> readers.add(place == Place.SITE ? site.node() : null));
+    return by(target, readers, () -> peers(plan, site, target));
+  }
+
+  public static List<SecretUse> by(RouteInstance route) {
+    List<@Nullable NodeName> readers = new ArrayList<>();
+    readers.add(route.node());
+    return by(route.route().target(), readers, List::of);
+  }
+
+  private static List<SecretUse> by(Target target, List<@Nullable NodeName> readers, Supplier<List<Settings>> peers) {
     Map<String, String> named = new TreeMap<>();
     collect("", target.settings().values(), named);
     if (named.isEmpty()) {
       return List.of();
     }
-    List<Settings> destinations = new ArrayList<>(peers(plan, site, target));
+    List<Settings> destinations = new ArrayList<>(peers.get());
     Map<String, Object> own =
         withoutSecrets(
             target.settings().values(),
@@ -59,8 +75,7 @@ public record SecretUse(
       }
     }
     destinations.add(new Settings(own));
-    for (Place place : Stream.of(target.runOn(), target.unfenceOn()).distinct().toList()) {
-      NodeName node = place == Place.SITE ? site.node() : null;
+    for (NodeName node : readers) {
       for (Settings destination : destinations) {
         named.forEach(
             (field, secret) ->
@@ -77,7 +92,7 @@ public record SecretUse(
         .withProbe(probe == null ? null : stripSecrets(probe));
   }
 
-  private static Target stripSecrets(Target target) {
+  public static Target stripSecrets(Target target) {
     Map<String, Object> values = withoutSecrets(target.settings().values(), key -> true);
     values.keySet().removeAll(target.settingsOfKind(SettingKind.PEER_HOST));
     return target.withSettings(new Settings(values));

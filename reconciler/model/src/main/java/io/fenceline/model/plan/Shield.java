@@ -16,6 +16,8 @@ public record Shield(
   public enum Mode {
     /** While another site is not proven fenced. */
     UNPROVEN,
-    ALWAYS
+    ALWAYS,
+    /** Only while another site owes a fence or is found running. */
+    DEBT
   }
 }

@@ -87,6 +87,10 @@ public record Target(
     return role == Role.SHIELD;
   }
 
+  public boolean hasShieldMode(Shield.Mode mode) {
+    return shield != null && shield.mode() == mode;
+  }
+
   public boolean isDeadman() {
     return role == Role.DEADMAN;
   }

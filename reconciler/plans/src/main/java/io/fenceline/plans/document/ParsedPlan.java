@@ -1,4 +1,5 @@
 package io.fenceline.plans.document;
+import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Layer;
 import io.fenceline.model.plan.FailoverPolicy;
@@ -40,6 +41,7 @@ public record ParsedPlan(
     @Nullable Plan plan,
     boolean retired,
     List<DeviceClaim> claims,
+    List<RouteClaim> routes,
     List<Dependency> dependencies,
     @Nullable SourcePosition maxLossAt,
     @Nullable TemplateDefinition template,
@@ -58,6 +60,9 @@ public record ParsedPlan(
       DeviceLocation location,
       TargetName target,
       SourcePosition at) {}
+
+  /** A route, and where it was written. */
+  public record RouteClaim(ClientRoute route, SourcePosition at) {}
 
   /** The site and node at which a device is used. */
   public record DeviceLocation(SiteName site, NodeName node) {
@@ -94,7 +99,7 @@ public record ParsedPlan(
                             name.orElse(""),
                             new SiteName(SourceProblem.shorten(site.getKey())),
                             site.getValue(),
-                            targets))
+                            targets, !document.get("routes").items().isEmpty()))
                 .toList();
     PlanRules.check(document, sites);
 
@@ -102,8 +107,9 @@ public record ParsedPlan(
     ZoneRules.check(document, sites);
     NetworkRules.check(sites);
     DriverRules.check(sites);
+    List<RouteReader.ParsedRoute> routes = targets.routes().read(document, sites);
     boolean whole = errors.list().isEmpty() && sites.stream().allMatch(ParsedSite::hasAllTargets);
-    Plan plan = whole ? plan(document, sites) : null;
+    Plan plan = whole ? plan(document, sites, routes) : null;
     if (plan != null && PlanRenderer.sizeInBytes(plan) > RepositoryLimits.MAX_PLAN_BYTES) {
       document
           .get("name")
@@ -128,6 +134,7 @@ public record ParsedPlan(
                 plan,
                 retired.flag().orElse(false),
                 inForce ? claims(sites) : List.of(),
+inForce ? routes.stream().map(each -> new RouteClaim(each.route(), each.field().at())).toList() : List.of(),
                 inForce ? dependencies(document) : List.of(),
                 maxLoss.isPresent() ? maxLoss.at() : null,
                 template,
@@ -144,8 +151,7 @@ public record ParsedPlan(
                     new PlanName(text),
                     name.at(),
                     null,
-                    false,
-                    List.of(),
+                    false, List.of(), List.of(),
                     List.of(),
                     null,
                     null,
@@ -182,7 +188,7 @@ public record ParsedPlan(
         .toList();
   }
 
-  private static Plan plan(YamlField document, List<ParsedSite> sites) {
+  private static Plan plan(YamlField document, List<ParsedSite> sites, List<RouteReader.ParsedRoute> routes) {
     Map<String, String> labels = new TreeMap<>();
     document
         .get("labels")
@@ -202,7 +208,7 @@ public record ParsedPlan(
         document.get("move").isPresent() ? move(document.get("move")) : null,
         dependencies(document).stream().map(Dependency::plan).toList(),
         ReplicationRules.read(document.get("replication")),
-        List.of());
+        routes.stream().map(RouteReader.ParsedRoute::route).toList());
   }
 
   private static Fencing fencing(YamlField field) {

@@ -31,7 +31,7 @@ record ParsedSite(
   /** A network and where it was written. */
   record NetworkField(IpNetwork network, YamlField field) {}
 
-  static ParsedSite read(String plan, SiteName name, YamlField field, TargetReader reader) {
+  static ParsedSite read(String plan, SiteName name, YamlField field, TargetReader reader, boolean routed) {
     NodeName node = new NodeName(field.get("node").text().orElse(name.value()));
     List<Target> targets = new ArrayList<>();
     Map<TargetName, YamlField> targetFields = new HashMap<>();
@@ -40,7 +40,7 @@ record ParsedSite(
     for (YamlField item : field.get("targets").items()) {
       Optional<TargetReader.DescribedTarget> found =
           reader.read(item, TargetReader.Scope.ofSite(plan, name, node));
-      if (hasNewName(item, name.value(), names) && found.isPresent()) {
+      if (hasNewName(item, name + " already has a target", names) && found.isPresent()) {
         Target target = found.get().target();
         targets.add(target);
         targetFields.put(target.name(), item);
@@ -62,7 +62,7 @@ record ParsedSite(
             false,
             field.get("zone").text().orElse(name.value()),
             field.get("priority").integer().map(Long::intValue).orElse(Site.DEFAULT_PRIORITY),
-            null);
+            RouteReader.endpoint(field.get("endpoint"), descriptions.values(), routed));
     return new ParsedSite(site, field, targetFields, descriptions, networks, replicas);
   }
 
@@ -70,7 +70,7 @@ record ParsedSite(
   static void checkPartial(String name, YamlField field, TargetReader reader) {
     Map<String, SourcePosition> names = new HashMap<>();
     for (YamlField item : field.get("targets").items()) {
-      if (hasNewName(item, SourceProblem.shorten(name), names)) {
+      if (hasNewName(item, SourceProblem.shorten(name) + " already has a target", names)) {
         reader.checkPartial(item);
       }
     }
@@ -79,14 +79,14 @@ record ParsedSite(
     reader.checkPartialProbe(field);
   }
 
-  private static boolean hasNewName(
-      YamlField target, String site, Map<String, SourcePosition> names) {
+  static boolean hasNewName(
+      YamlField target, String whoHasOne, Map<String, SourcePosition> names) {
     YamlField name = target.get("name");
     SourcePosition first = name.text().map(text -> names.putIfAbsent(text, name.at())).orElse(null);
     if (first != null) {
       name.report(
-          "%s already has a target of this name, on line %d; rename one"
-              .formatted(site, first.line()));
+          "%s of this name, on line %d; rename one"
+              .formatted(whoHasOne, first.line()));
     }
     return first == null;
   }

@@ -1,4 +1,6 @@
 package io.fenceline.plans.document;
+import java.util.Optional;
+import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
@@ -125,6 +127,7 @@ public final class PlanRenderer {
         .put("max_lag_bytes", plan.failover().maxLagBytes())
         .put("max_loss_seconds", seconds(plan.failover().maxLoss()));
     replication(plan.replication(), document.putObject("replication"));
+    plan.routes().forEach(route -> route(route, document.withArrayProperty("routes").addObject()));
     Move move = plan.move();
     if (move != null) {
       document
@@ -149,9 +152,18 @@ public final class PlanRenderer {
         .remove(ReplicationRules.settingsUnusedBy(mode));
   }
 
+  private static void route(ClientRoute route, ObjectNode into) {
+    into.put("name", route.name().value()).put("driver", route.driver());
+    Optional.ofNullable(route.node()).ifPresent(node -> into.put("node", node.value()));
+    into.set("with", tree(route.target().settings().values()));
+    into.put("timeout_seconds", seconds(route.target().timeout()))
+        .put("hold_seconds", seconds(route.holdLimit()));
+  }
+
   private static void site(Site site, ObjectNode into) {
     into.put("node", site.node().value()).put("lease_gated", site.leaseGated());
     into.put("zone", site.zone()).put("priority", site.priority());
+    Optional.ofNullable(site.endpoint()).ifPresent(at -> into.put("endpoint", at.toString()));
     into.set("networks", tree(site.networks()));
     into.set("replicas", tree(site.replicas()));
     Target probe = site.probe();

@@ -61,6 +61,10 @@ final class TargetReader {
   /** A target, and what its driver says of it beyond what is stored. */
   record DescribedTarget(Target target, Description description) {}
 
+  RouteReader routes() {
+    return new RouteReader(drivers, errors);
+  }
+
   /** The target, or nothing if it has a problem. */
   Optional<DescribedTarget> read(YamlField field, Scope scope) {
     YamlField device = field.get("device");
@@ -306,9 +310,8 @@ final class TargetReader {
 
   private static Layer defaultLayer(Target.Role role, Description description) {
     return switch (role) {
-      case SHIELD -> Layer.NETWORK;
+      case SHIELD, ROUTE -> Layer.NETWORK;
       case DEADMAN -> Layer.POWER;
-      case ROUTE -> Layer.NETWORK;
       case FENCE, PROBE -> description.layer();
     };
   }

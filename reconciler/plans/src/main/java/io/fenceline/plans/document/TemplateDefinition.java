@@ -52,6 +52,7 @@ public record TemplateDefinition(
         .get("sites")
         .entries()
         .forEach((name, site) -> ParsedSite.checkPartial(name, site, targets));
+    targets.routes().checkPartial(document);
     Map<String, Yaml.Entry> inherited = new LinkedHashMap<>(document.mapping().entries());
     NOT_INHERITED.forEach(inherited::remove);
     return document

@@ -1,4 +1,6 @@
 package io.fenceline.plans.schema;
+import io.fenceline.driver.RouteDevice;
+import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Description;
 import io.fenceline.driver.DeviceException;
@@ -94,7 +96,22 @@ public final class DriverCatalog {
 
   /** The drivers that a target may name, in name order. */
   public List<Driver> forTargets() {
-    return drivers.values().stream().filter(driver -> !driver.name().equals(PROBE)).toList();
+    return drivers.values().stream()
+        .filter(driver -> !driver.name().equals(PROBE) && !isForRoutes(driver))
+        .toList();
+  }
+
+  /** The drivers that a route may name, by the name that a plan uses. */
+  public Map<String, Driver> forRoutes() {
+    Map<String, Driver> found = new TreeMap<>();
+    drivers.values().stream()
+        .filter(DriverCatalog::isForRoutes)
+        .forEach(driver -> found.put(ClientRoute.nameInPlan(driver.name()), driver));
+    return found;
+  }
+
+  static boolean isForRoutes(Driver driver) {
+    return driver.name().endsWith(RouteDevice.DRIVER_SUFFIX);
   }
 
   /** The names of the drivers that have a setting of this kind. */

@@ -1,4 +1,5 @@
 package io.fenceline.plans.schema;
+import java.util.Map;
 
 import io.fenceline.driver.Description;
 import io.fenceline.driver.DeviceException;
@@ -39,13 +40,30 @@ public final class DriverSettings {
           "the probe driver only checks a workload, and cannot be a target; use the site's \"probe\" field");
       return Optional.empty();
     }
-    Optional<Driver> driver = catalog.find(name);
-    if (driver.isEmpty()) {
+    Optional<Driver> driver = catalog.find(name).filter(found -> !DriverCatalog.isForRoutes(found));
+    if (driver.isEmpty() && catalog.forRoutes().containsKey(name)) {
+      field.report("the " + name + " driver only routes clients; move this under the plan's \"routes\"");
+    } else if (driver.isEmpty()) {
       List<String> names = catalog.forTargets().stream().map(Driver::name).toList();
       field.report(
           catalog.noSuchDriver(SourceProblem.quote(name)) + "; " + Spelling.suggest(name, names));
     }
     return driver;
+  }
+
+  /** The driver that a route's field names; an unknown one is reported. */
+  public Optional<Driver> namedForRoute(YamlField field) {
+    Map<String, Driver> known = catalog.forRoutes();
+    field
+        .text()
+        .filter(name -> !known.containsKey(name))
+        .ifPresent(
+            name ->
+                field.report(
+                    catalog.noSuchDriver(SourceProblem.quote(name))
+                        + " for routes; "
+                        + Spelling.suggest(name, List.copyOf(known.keySet()))));
+    return field.text().map(known::get);
   }
 
   /** The settings of which a probe has exactly one: those that its schema's oneOf requires. */

@@ -61,7 +61,7 @@ public final class EditorSchemas {
     checkInPart(plan, plan.withObject("/then" + SITE));
     ObjectNode site = plan.withObject("/else" + SITE);
     for (Driver driver : drivers.forTargets()) {
-      ObjectNode rule = whenDriverIs(driver, site.withObject(TARGET));
+      ObjectNode rule = whenDriverIs(driver.name(), site.withObject(TARGET));
       // A policy may supply any of the settings.
       rule.putObject("if").putArray("required").add("policy");
       rule.withObject("/then/properties/with").put("$ref", DEFS + partialName(driver));
@@ -83,8 +83,17 @@ public final class EditorSchemas {
   private void checkInPart(ObjectNode root, ObjectNode site) {
     drivers.all().forEach(driver -> definePartial(root, driver));
     listDrivers(root.withObject("/$defs/target"));
+    ObjectNode route = root.withObject("/$defs/route");
+    route.withObject("/properties/driver").remove("examples");
+    drivers
+        .forRoutes()
+        .forEach(
+            (name, driver) -> {
+              route.withObject("/properties/driver").withArrayProperty("enum").add(name);
+              whenDriverIs(name, route).withObject("/properties/with").put("$ref", DEFS + partialName(driver));
+            });
     for (Driver driver : drivers.forTargets()) {
-      whenDriverIs(driver, site.withObject(TARGET))
+      whenDriverIs(driver.name(), site.withObject(TARGET))
           .withObject("/properties/with")
           .put("$ref", DEFS + partialName(driver));
     }
@@ -99,7 +108,7 @@ public final class EditorSchemas {
     listDrivers(device);
     for (Driver driver : drivers.forTargets()) {
       define(device, driver);
-      requireWhole(device, driver, whenDriverIs(driver, device));
+      requireWhole(device, driver, whenDriverIs(driver.name(), device));
     }
     return device;
   }
@@ -122,7 +131,7 @@ public final class EditorSchemas {
     listDrivers(policy);
     for (Driver driver : drivers.forTargets()) {
       definePartial(policy, driver);
-      whenDriverIs(driver, policy)
+      whenDriverIs(driver.name(), policy)
           .withObject("/properties/with")
           .put("$ref", DEFS + partialName(driver));
     }
@@ -136,10 +145,10 @@ public final class EditorSchemas {
   }
 
   /** The empty rule that applies when {@code owner} names the driver. */
-  private static ObjectNode whenDriverIs(Driver driver, ObjectNode owner) {
+  private static ObjectNode whenDriverIs(String driver, ObjectNode owner) {
     ArrayNode rules = owner.withArrayProperty("allOf");
     ObjectNode rule = rules.addObject();
-    rule.withObject("/if/properties/driver").put("const", driver.name());
+    rule.withObject("/if/properties/driver").put("const", driver);
     rule.withObject("/if").putArray("required").add("driver");
     return rule.putObject("then");
   }

@@ -1,4 +1,6 @@
 package io.fenceline.plans.validation;
+import io.fenceline.model.plan.ClientRoute;
+import java.util.HashMap;
 
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -65,8 +67,26 @@ public final class RepositoryRules {
             .filter(plan -> complete && !plan.retired() && !plans.containsKey(plan.name()))
             .toList();
     DeviceOwnershipRules.check(plans.values(), devices, orphans, drivers, problems);
+    rules.checkRoutesAreDistinct(plans.values(), orphans);
     DependencyRules.check(plans, complete, problems);
     return SharedLossLimits.apply(plans.values(), orphans, problems);
+  }
+
+  /** Two routes on one device would keep pointing it at different owners. */
+  private void checkRoutesAreDistinct(Collection<ParsedPlan> plans, List<Plan> orphans) {
+    Map<String, String> users = new HashMap<>();
+    for (Plan orphan : orphans) {
+      orphan.routes().forEach(route -> users.put(route.target().device(), route.name() + " of the orphaned plan " + orphan.name()));
+    }
+    for (ParsedPlan plan : plans) {
+      for (ParsedPlan.RouteClaim claim : plan.routes()) {
+        ClientRoute route = claim.route();
+        String first = users.putIfAbsent(route.target().device(), route.name() + " of plan " + plan.name());
+        if (first != null) {
+          problems.add(plan, claim.at(), "the route " + first + " already controls the same thing; change the settings of one");
+        }
+      }
+    }
   }
 
   private Collection<Definition> uniqueDefinitions() {

@@ -149,6 +149,12 @@ function replication({ mode, lossless, in_sync: inSync, lag_bytes: lag }) {
   ];
 }
 
+function route([name, { points_at: site, held, problem }]) {
+  if (problem) return badge('warn', `Route ${name} is failing`);
+  if (held) return badge('busy', `Route ${name} is holding clients`);
+  return site ? badge('good', `Route ${name} points at ${site}`) : badge('info', `Route ${name} is not pointed yet`);
+}
+
 function marks(plan) {
   const pause = plan.pause_remaining_seconds;
   return el('p.chips',
@@ -159,6 +165,7 @@ function marks(plan) {
     plan.enforcement !== 'enforce' && badge('info', `${capital(plan.enforcement)} only`),
     plan.paused && badge('info', pause === null ? 'Paused' : `Paused for ${duration(pause)} more`),
     plan.state !== 'RETIRED' && replication(plan.replication),
+    Object.entries(plan.routes).map(route),
     plan.held && badge('info', 'A change is held'),
     plan.orphaned && badge('warn', 'Deleted from Git'),
     plan.self_fence && (plan.self_fence.armed ? badge('good', 'Self-fence armed') : badge('info', 'Self-fence not armed')));

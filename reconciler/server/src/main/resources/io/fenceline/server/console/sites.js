@@ -108,6 +108,7 @@ function label({ role, layer, state, durable }, working) {
 /** The device's own words, unless they only repeat its state or a finding on the page has them. */
 function detail(plan, name, target) {
   if (target.role === 'deadman') return target.detail;
+  if (target.refuses?.length > 0) return `Refuses ${target.refuses.join(', ')}`;
   const repeats = target.state === 'UNKNOWN'
     ? plan.attention.some(({ site, code, message }) => site === name && (code === 'SITE_DOWN' || message.includes(target.detail)))
     : target.detail.endsWith(target.state);

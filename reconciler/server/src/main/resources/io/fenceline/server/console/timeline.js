@@ -13,6 +13,7 @@ const TONES = {
   FAILED: 'bad', BLOCKED: 'bad', PROMOTION_STUCK: 'bad', FROZEN: 'bad', STOPPED: 'bad', SELF_FENCED: 'bad',
   ATTESTED: 'warn', DATA_LOSS_ACCEPTED: 'warn', DEBT_RECORDED: 'warn', DRIFT: 'warn', MISWIRED: 'warn',
   LATE_CALL: 'warn', MOVE_REFUSED: 'warn', DECOMMISSIONED: 'info', IN_SYNC: 'good', OUT_OF_SYNC: 'warn', RELAXED: 'warn',
+  ROUTE_POINTED: 'good', ROUTE_FAILED: 'warn',
 };
 const SHAPES = { FENCED: 'locked', SHIELD_RAISED: 'shield', SHIELD_LOWERED: 'noShield', GRANTED: 'key', REVOKED: 'unready' };
 const RISKS = {

@@ -157,7 +157,7 @@ class ConsoleRoutesTest extends ApiFixture {
             Map.of(),
             null,
             null,
-            ReplicationStatus.UNKNOWN));
+            ReplicationStatus.UNKNOWN, Map.of()));
   }
 
   private List<String> names(String query) {

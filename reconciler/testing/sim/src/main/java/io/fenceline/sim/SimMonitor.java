@@ -175,6 +175,10 @@ public final class SimMonitor implements Store.Watcher {
     }
   }
 
+  void sampleRoutes(Predicate<@Nullable NodeName> canRunRoute) {
+    allPlans.forEach(plan -> plan.sampleRoutes(canRunRoute));
+  }
+
   private boolean isSendingHeartbeats(SiteName site) {
     Duration last = lastHeartbeats.get(site.value());
     return last != null && timeline.now().minus(last).compareTo(HEARTBEAT_OVERDUE) < 0;

@@ -84,6 +84,7 @@ public final class Simulation {
               simNode.start();
             } else {
               simNode.kill();
+              world.hostDied(host.name());
             }
           });
     }
@@ -96,6 +97,9 @@ public final class Simulation {
                 !world.hasBrokenLink()
                     && world.hosts().stream().allMatch(host -> host.sends() && host.receives()),
                 reactionTime()));
+    timeline.every(
+        FAULT_SAMPLE_INTERVAL,
+        () -> monitor.sampleRoutes(node -> node == null ? simNodes.values().stream().allMatch(SimNode::isHealthy) : simNode(node).node().isPresent()));
     store.watch("", store.revision(), monitor);
   }
 

@@ -116,7 +116,7 @@ public record Campaign(
         "disturbances",
         Stream.concat(
                 Disturbance.WITHIN_ASSUMPTIONS.stream(),
-                Disturbance.OF_SYNCHRONOUS_COMMITS.stream())
+                Disturbance.OF_SYNCHRONOUS_COMMITS.stream(), Disturbance.OF_ROUTES.stream())
             .map(Disturbance::name)
             .toList());
     kinds.put(

@@ -90,6 +90,21 @@ record RandomDeployment(List<SiteName> sites, List<PlanTemplate> plans) {
     return new RandomDeployment(sites, all);
   }
 
+  /** Gives each plan both routes, and half of them shields in {@code debt} mode. */
+  RandomDeployment withRoutes(SplittableRandom random) {
+    return new RandomDeployment(
+        sites,
+        plans.stream()
+            .map(
+                plan ->
+                    plan.with(
+                        List.of(
+                            "routes=pool,vip",
+                            "pool.node=" + pick(random, "", "", "witness", "dc1"),
+                            pick(random, "mode=", "mode=debt"))))
+            .toList());
+  }
+
   /** Half of the plans depend on the next. */
   private static List<PlanTemplate> withDependencies(
       SplittableRandom random, List<PlanTemplate> plans) {

@@ -1,4 +1,7 @@
 package io.fenceline.sim.campaign;
+import java.util.stream.Stream;
+import io.fenceline.sim.world.SimRoutes;
+import io.fenceline.model.plan.ClientRoute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -181,6 +184,7 @@ final class RecoveryPhase {
   private void compareWithTheWorld(PlanName plan) {
     PlanState state = stored(plan);
     compareCommits(state);
+    compareRoutes(state);
     for (Site site : state.plan().sites().values()) {
       SimInstance instance = sim.world().at(plan, site.name());
       boolean owner = state.isOwner(site.name());
@@ -206,6 +210,22 @@ final class RecoveryPhase {
       Promise.THE_FINAL_STATUS_IS_TRUE.require(
           site.deadman().isEmpty() || instance.host().isDeadmanRunning() == armed,
           () -> "the switch of " + instance + (armed ? " is stopped" : " runs"));
+    }
+  }
+
+  private void compareRoutes(PlanState state) {
+    SimRoutes routes = sim.world().routes(state.plan().name());
+    Promise.A_HOLD_ENDS.require(
+        routes.heldSince() == null && state.routing().hold() == null,
+        () -> "clients are still held, and the status is " + describe());
+    for (ClientRoute route : state.plan().routes()) {
+      Set<SiteName> reached =
+          route.runsAtEverySite()
+              ? routes.withAddress()
+              : Stream.ofNullable(routes.poolerPointsAt()).collect(Collectors.toSet());
+      Promise.A_ROUTE_FOLLOWS_THE_OWNER.require(
+          reached.equals(Set.of(state.upstream())),
+          () -> route.name() + " sends clients to " + reached + ", and the status is " + describe());
     }
   }
 

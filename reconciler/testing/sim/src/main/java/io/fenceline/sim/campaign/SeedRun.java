@@ -43,7 +43,8 @@ public final class SeedRun {
   public SeedRun(long seed) {
     random = new SplittableRandom(seed).split();
     RandomDeployment plain = RandomDeployment.of(random, seed % 5 == 0);
-    deployment = seed % 4 == 2 ? plain.withSynchronousCommit(random) : plain;
+    RandomDeployment replicated = seed % 4 == 2 ? plain.withSynchronousCommit(random) : plain;
+deployment = seed % 7 == 3 ? replicated.withRoutes(random) : replicated;
     sim = new Simulation(seed, deployment.sites());
     deployment.plans().stream()
         .skip(1)

@@ -20,6 +20,9 @@ public record Disturbance(String name, Consumer<FaultContext> play) {
   /** Further ones, for a seed whose databases can have managed synchronous replication. */
   public static final List<Disturbance> OF_SYNCHRONOUS_COMMITS = CommitFaults.ALL;
 
+  /** Only for plans with routes. */
+  public static final List<Disturbance> OF_ROUTES = RouteFaults.ALL;
+
   /** These can break a promise, and must then be noticed and repaired. */
   public static final List<Disturbance> BREAKING_ASSUMPTIONS = BrokenAssumptions.ALL;
 }

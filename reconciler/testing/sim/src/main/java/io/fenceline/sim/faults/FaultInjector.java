@@ -89,6 +89,9 @@ public final class FaultInjector {
             Collections.nCopies(random.nextBoolean() ? random.nextInt(1, 10) : 0, disturbance));
       }
     }
+    if (original.stream().anyMatch(PlanTemplate::hasRoutes)) {
+      Disturbance.OF_ROUTES.forEach(fault -> mix.addAll(Collections.nCopies(random.nextInt(6), fault)));
+    }
     mix.addAll(Collections.nCopies(1 + mix.size() / 4, RandomCommands.FAILOVER));
     if (breakAssumptions) {
       mix.addAll(

@@ -1,4 +1,5 @@
 package io.fenceline.sim.promises;
+import io.fenceline.model.plan.Shield;
 
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
@@ -125,6 +126,7 @@ final class DevicePromises {
         !task.target().required() && task.generation().isBelow(state.generation());
     Promise.A_NEEDED_SHIELD_IS_UP.require(
         foundUp
+            || task.target().hasShieldMode(Shield.Mode.DEBT)
             || beforeGrant
             || since >= twoRechecks
             || !state.guard().equals(ShieldGuard.NOT_NEEDED),

@@ -1,4 +1,5 @@
 package io.fenceline.sim.promises;
+import io.fenceline.model.plan.Target;
 
 import static java.util.Objects.requireNonNull;
 
@@ -46,6 +47,7 @@ public final class PlanPromises {
   private final WritePromises writes;
   private final CommitPromises commits;
   private final OutagePromises outages;
+  private final RoutePromises routes;
   private final SlidingWindowCounter decisions = new SlidingWindowCounter(SPIN_WINDOW);
 
   public PlanPromises(
@@ -59,6 +61,7 @@ public final class PlanPromises {
     writes = new WritePromises(truth, world);
     commits = new CommitPromises(truth, world);
     outages = new OutagePromises(truth);
+    routes = new RoutePromises(truth, world.routes(plan));
     states = new StatePromises(truth, deadmen, writes, commits);
     devices = new DevicePromises(truth);
     hosts = new SharedHostPromises(truth);
@@ -86,6 +89,11 @@ public final class PlanPromises {
     commits.sample(nodeIsHealthy, reactionTime);
   }
 
+  /** See {@link RoutePromises#sample}. */
+  public void sampleRoutes(Predicate<@Nullable NodeName> canRunRoute) {
+    routes.sample(canRunRoute);
+  }
+
   public void selfFencing(SiteName site, @Nullable Duration cutOff) {
     outages.selfFencing(site, cutOff);
   }
@@ -105,6 +113,7 @@ public final class PlanPromises {
     states.stored(state);
     hosts.stored(state);
     commits.stored(state);
+    routes.stored(state);
   }
 
   public void recorded(HistoryEntry entry) {
@@ -153,7 +162,11 @@ public final class PlanPromises {
   }
 
   public void changing(Devices.Task task, boolean late) {
-    devices.changing(task, late);
+    if (task.target().role() == Target.Role.ROUTE) {
+      routes.changing(task);
+    } else {
+      devices.changing(task, late);
+    }
   }
 
   /** A call to a shared device has reached the store. */

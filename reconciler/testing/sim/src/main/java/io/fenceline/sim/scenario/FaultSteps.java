@@ -1,4 +1,5 @@
 package io.fenceline.sim.scenario;
+import io.fenceline.sim.world.SimRoutes;
 
 import io.fenceline.engine.Node;
 import io.fenceline.model.plan.NodeName;
@@ -36,6 +37,7 @@ final class FaultSteps {
               sim,
               sim.world().at(PlanTemplate.PLAN, words.site()),
               words.seconds("for").orElseThrow());
+      case "pooler" -> pooler(sim.world().routes(PlanTemplate.PLAN), words);
       case "site" -> site(sim.world().at(PlanTemplate.PLAN, words.site()), words.at(2));
       default -> throw unknown(words.verb());
     }
@@ -59,6 +61,16 @@ final class FaultSteps {
       case "loses-journal" -> simNode.loseJournal();
       case "is-duplicated" -> sim.duplicateNode(simNode.name()).start();
       default -> throw unknown(words.at(2));
+    }
+  }
+
+  private static void pooler(SimRoutes routes, StepWords words) {
+    switch (words.at(1)) {
+      case "stops" -> routes.setPoolerDown(true);
+      case "starts" -> routes.setPoolerDown(false);
+      case "has-open-transaction" -> routes.setTransactionOpen(true);
+      case "is-reset-to" -> routes.resetPooler(new SiteName(words.at(2)));
+      default -> throw unknown(words.at(1));
     }
   }
 

@@ -1,4 +1,5 @@
 package io.fenceline.sim.scenario;
+import io.fenceline.sim.world.SimRoutes;
 
 import static java.util.Objects.requireNonNull;
 
@@ -154,6 +155,12 @@ public final class Scenario {
         return TranscriptFormat.commits(
             sim.store().planState(PlanTemplate.PLAN).replication(), sim.world().hosts());
       }
+      case "routes" -> {
+        SimRoutes routes = sim.world().routes(PlanTemplate.PLAN);
+        return List.of(
+            "the pooler points at %s%s; the address is on %s"
+                .formatted(routes.poolerPointsAt(), routes.heldSince() == null ? "" : " and holds its clients", routes.withAddress()));
+      }
       case "calls" -> {
         return List.of(calls(words.at(1)));
       }
@@ -181,6 +188,7 @@ public final class Scenario {
       case "snapshot" -> snapshot = sim.store().snapshot();
       case "restore-snapshot" -> sim.restoreStore(snapshot, true);
       case "wait" -> sim.timeline().run(StepWords.parseSeconds(words.at(1)));
+      case "wait-for-hold" -> sim.timeline().runUntil(() -> sim.world().routes(PlanTemplate.PLAN).heldSince() != null, ANSWER_TIMEOUT);
       case "commit", "force-push" -> commit(words);
       case "add-plan" -> addPlan(template.with(words.rest()));
       default -> FaultSteps.apply(sim, words);

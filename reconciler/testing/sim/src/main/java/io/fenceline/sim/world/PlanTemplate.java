@@ -1,4 +1,7 @@
 package io.fenceline.sim.world;
+import io.fenceline.driver.RouteDevice;
+import io.fenceline.model.plan.Endpoint;
+import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Expiry;
@@ -35,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
  * fence and {@code disk} a storage fence, and {@code dc1.targets} for one site; {@code
- * dc1.bmc=NAME} for other hardware; {@code mode=always}; {@code optional=port}; {@code move=dc2@1};
+ * dc1.bmc=NAME} for other hardware; {@code mode=always} or {@code debt}; {@code routes=pool,vip}, with {@code pool.node} and {@code dc1.endpoint}; {@code optional=port}; {@code move=dc2@1};
  * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
  * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
  * dc1.node}; {@code probe=no}; {@code dc1.db_port} and {@code dc1.probe_port}, where {@code wrong}
@@ -61,7 +64,7 @@ public record PlanTemplate(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|replication|standbys|degrade|\\w+\\.(zone|priority)|\\w+\\.(db|probe)_port|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|replication|standbys|degrade|routes|\\w+\\.(zone|priority|endpoint)|\\w+\\.(db|probe)_port|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public PlanTemplate with(List<String> words) {
@@ -124,7 +127,38 @@ public record PlanTemplate(Map<String, String> settings) {
         move(),
         list("depends_on", "").stream().filter(name -> !name.isEmpty()).map(PlanName::new).toList(),
         replication(),
-        List.of());
+        hasRoutes() ? list("routes", "").stream().map(TargetName::new).map(this::route).toList() : List.of());
+  }
+
+  public boolean hasRoutes() {
+    return settings.containsKey("routes");
+  }
+
+  private ClientRoute route(TargetName name) {
+    boolean address = name.equals(SimRoutes.ADDRESS);
+    Place place = address ? Place.SITE : Place.LEADER;
+    String node = settings.get(name + ".node");
+    return new ClientRoute(
+        new Target(
+            name,
+            Target.Role.ROUTE,
+            "sim-" + name + RouteDevice.DRIVER_SUFFIX,
+            new Settings(Map.of()),
+            Layer.NETWORK,
+            0,
+            false,
+            place,
+            place,
+            Duration.ofSeconds(2),
+            name() + ":" + name,
+            Set.of(Ability.ROUTE, Ability.CHEAP_READS, address ? Ability.ROUTE_AT_SITE : Ability.ROUTE_HOLD),
+            Set.of(),
+            Map.of(),
+            null,
+            null,
+            null),
+        node == null ? null : new NodeName(node),
+        Duration.ofSeconds(10));
   }
 
   /** Whether its database can have managed synchronous replication, whatever its mode is. */
@@ -182,7 +216,7 @@ public record PlanTemplate(Map<String, String> settings) {
         false,
         settings.getOrDefault(site + ".zone", site.value()),
         Integer.parseInt(settings.getOrDefault(site + ".priority", "1")),
-        null);
+        hasRoutes() ? new Endpoint(settings.getOrDefault(site + ".endpoint", site.value()), 5432) : null);
   }
 
   private Target deadman(SiteName site) {
@@ -232,7 +266,7 @@ public record PlanTemplate(Map<String, String> settings) {
     Shield shield =
         role == Target.Role.SHIELD
             ? new Shield(
-                is("mode", "always") ? Shield.Mode.ALWAYS : Shield.Mode.UNPROVEN,
+                Shield.Mode.valueOf(settings.getOrDefault("mode", "unproven").toUpperCase(Locale.ROOT)),
                 null,
                 List.of(),
                 List.of())

@@ -92,11 +92,37 @@ public final class SimDevices implements Devices {
         .beforeWriteOrCall(process)
         .ifPresent(
             landed -> {
+              if (task.target().role() == Target.Role.ROUTE) {
+                callRoute(task, landed, result);
+                return;
+              }
               listener.made(
                   task, world.at(task.plan(), task.site()).behavior(task.target().name()));
               new Call(task, landed, result).send();
             });
     return result;
+  }
+
+  /** The pooler is within every node's reach. A call to it can land just after its sender dies. */
+  private void callRoute(Task task, Runnable landed, CompletableFuture<CallResult> result) {
+    SimRoutes routes = world.routes(task.plan());
+    listener.made(task, DeviceBehavior.WORKING);
+    Duration takes = timeline.between(MIN_CALL_TIME, pace.get().max());
+    timeline.after(
+        takes,
+        () -> {
+          if (task.target().runOn() == Place.SITE && !process.isAlive()) {
+            return;
+          }
+          if (task.action() != Action.READ_ROUTE) {
+            listener.changing(task, false);
+          }
+          CallResult found = routes.call(task);
+          landed.run();
+          timeline.after(
+              routes.waitsUntilDeadline(task) ? task.timeout().minus(takes) : Duration.ZERO,
+              () -> process.execute(() -> result.complete(found)));
+        });
   }
 
   @Override

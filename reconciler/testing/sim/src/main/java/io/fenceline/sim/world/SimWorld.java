@@ -27,6 +27,7 @@ public final class SimWorld {
   private final List<SimInstance> instances = new ArrayList<>();
   private final Set<Set<SiteName>> brokenLinks = new HashSet<>();
   private final Map<PlanName, Integer> quorums = new HashMap<>();
+  private final Map<PlanName, SimRoutes> routes = new HashMap<>();
   private long lastWrite;
 
   public SimWorld(Timeline timeline, List<SiteName> sites) {
@@ -43,6 +44,7 @@ public final class SimWorld {
             deployed.put(site, host.add(plan, new SimDatabase(site.equals(primary), primary))));
     byPlan.put(plan, new HashMap<>(deployed));
     instances.addAll(deployed.values());
+    routes.put(plan, new SimRoutes(timeline));
     return List.copyOf(deployed.values());
   }
 
@@ -53,6 +55,15 @@ public final class SimWorld {
 
   public int quorum(PlanName plan) {
     return quorums.getOrDefault(plan, 0);
+  }
+
+  public SimRoutes routes(PlanName plan) {
+    return requireNonNull(routes.get(plan), plan.value());
+  }
+
+  /** A host that dies loses its addresses. */
+  public void hostDied(SiteName site) {
+    routes.values().forEach(each -> each.dropAddress(site));
   }
 
   public boolean hasBrokenLink() {
