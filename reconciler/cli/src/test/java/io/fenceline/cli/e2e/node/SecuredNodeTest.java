@@ -132,9 +132,10 @@ class SecuredNodeTest {
     settings.put("FENCELINE_TOKEN", token("create proxy --role viewer --plans erp").out().strip());
     for (String site : List.of("DC1", "DC2")) {
       settings.put(site + "_DATABASE", "127.0.0.1:" + Services.freePort());
-      settings.put(site + "_NODE", node.getHost());
-      settings.put(site + "_NODE_PORT", String.valueOf(node.getPort()));
+      settings.put(site + "_NODE", node.getAuthority());
     }
+    settings.put("WITNESS_NODE", node.getAuthority());
+    settings.put("CHECK_PORT", String.valueOf(Services.freePort()));
     environment.put("FENCELINE_CA_FILE", authority.certificateFile().toString());
     environment.put("FENCELINE_TOKEN", token("create operator --role operator").out().strip());
     awaitReady();
@@ -142,9 +143,9 @@ class SecuredNodeTest {
     Process haproxy = builder.start();
     try {
       // A server starts as up, so only one that comes back shows that a check has passed.
-      awaitLog(log, "fresh/dc2 is DOWN");
+      awaitLog(log, "database/dc2 is DOWN");
       type("failover erp --to dc2").expect(Exit.DONE);
-      awaitLog(log, "fresh/dc2 is UP, reason: Layer7 check passed");
+      awaitLog(log, "database/dc2 is UP, reason: Layer7 check passed");
     } finally {
       haproxy.destroyForcibly().onExit().join();
     }

@@ -4,7 +4,7 @@ import io.fenceline.testkit.Services;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** The real HAProxy on the example configuration, with loopback addresses from its environment. */
+/** The real HAProxy on the example configuration, with loopback addresses from its environment. Its witness is down. */
 record Haproxy(Program program, int port) implements AutoCloseable {
   /** A site's ports. */
   record Site(int database, int node) {}
@@ -21,12 +21,13 @@ record Haproxy(Program program, int port) implements AutoCloseable {
     environment.clear();
     environment.put("FENCELINE_TOKEN", token);
     environment.put("LISTEN", "127.0.0.1:" + port);
+    environment.put("CHECK_PORT", String.valueOf(Services.freePort()));
+    environment.put("WITNESS_NODE", "127.0.0.1:" + Services.freePort());
     Map.of("DC1", dc1, "DC2", dc2)
         .forEach(
             (name, site) -> {
               environment.put(name + "_DATABASE", "127.0.0.1:" + site.database());
-              environment.put(name + "_NODE", "127.0.0.1");
-              environment.put(name + "_NODE_PORT", String.valueOf(site.node()));
+              environment.put(name + "_NODE", "127.0.0.1:" + site.node());
             });
     return new Haproxy(Program.start(builder, directory), port);
   }

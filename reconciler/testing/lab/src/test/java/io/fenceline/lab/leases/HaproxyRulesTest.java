@@ -17,68 +17,91 @@ import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * The example's rules for nodes that disagree. The nodes are a stub; no database is ever stopped.
- */
+/** The example's rules for nodes that restart or disagree. The nodes are stubs; no database is ever stopped. */
 class HaproxyRulesTest {
-  private static final String FRESH_DC1 = "site=dc1";
-  private static final String FRESH_DC2 = "site=dc2";
-  private static final String LAST_DC1 = "site=dc1&on_unknown=last";
-  private static final String LAST_DC2 = "site=dc2&on_unknown=last";
+  private final StubNode dc1 = new StubNode();
+  private final StubNode dc2 = new StubNode();
 
-  /** The queries that are answered with 200. */
-  private volatile Set<String> active = Set.of(FRESH_DC1, LAST_DC1);
+  /** A node that names one site as active, or none. */
+  private static final class StubNode implements AutoCloseable {
+    private final int port = Services.freePort();
+    private final AtomicInteger answers = new AtomicInteger();
+    private volatile String active = "dc1";
+    private volatile boolean quorum = true;
+    private HttpServer server;
+
+    void start() throws IOException {
+      server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
+      server.createContext(
+          "/",
+          exchange -> {
+            try (exchange) {
+              exchange.sendResponseHeaders(isOk(exchange.getRequestURI()) ? 200 : 503, -1);
+            }
+          });
+      server.start();
+    }
+
+    private boolean isOk(URI request) {
+      if (request.getPath().equals("/api/v1/availability-plans/erp-db/active")) {
+        answers.incrementAndGet();
+        return request.getQuery().equals("site=" + active + "&on_unknown=last");
+      }
+      return quorum || request.getPath().equals("/healthz");
+    }
+
+    /** Enough for several checks of each database. */
+    void awaitQuestions() {
+      int before = answers.get();
+      until(() -> answers.get() > before + 20);
+    }
+
+    @Override
+    public void close() {
+      server.stop(0);
+    }
+  }
 
   @Test
-  void aFreshAnswerBeatsARepeatedOneATieServesNobodyAndALostLeaseEndsSessions(
-      @TempDir Path directory) throws Exception {
-    HttpServer nodes = stubNodes();
-    int port = nodes.getAddress().getPort();
-    try (PostgresPair databases = PostgresPair.start();
+  void onlyALostLeaseEndsASession(@TempDir Path directory) throws Exception {
+    dc1.start();
+    dc2.start();
+    try (dc1;
+        dc2;
+        PostgresPair databases = PostgresPair.start();
         Haproxy proxy =
             Haproxy.start(
                 directory,
                 "token",
-                new Haproxy.Site(databases.dc1().port(), port),
-                new Haproxy.Site(databases.dc2().port(), port))) {
-      until(() -> Session.destination(proxy) == databases.dc1().port());
+                new Haproxy.Site(databases.dc1().port(), dc1.port),
+                new Haproxy.Site(databases.dc2().port(), dc2.port))) {
+      int first = databases.dc1().port();
+      until(() -> Session.destination(proxy) == first);
       try (Session old = Session.through(proxy)) {
-        active = Set.of(LAST_DC1, LAST_DC2);
-        until(
-            () ->
-                proxy.timesDown("fresh/dc1") == 1
-                    && proxy.program().output().contains("database/dc2 is UP"));
-        assertThatThrownBy(() -> Session.destination(proxy)).isInstanceOf(SQLException.class);
+        dc1.close();
+        dc2.awaitQuestions();
+        assertThat(old.serverPort()).as("while the owner's node is down").isEqualTo(first);
 
-        active = Set.of(LAST_DC1, LAST_DC2, FRESH_DC2);
-        until(() -> Session.destination(proxy) > 0);
-        for (int i = 0; i < 4; i++) {
-          assertThat(Session.destination(proxy)).isEqualTo(databases.dc2().port());
-        }
+        dc2.quorum = false;
+        dc1.quorum = false;
+        dc1.active = "";
+        dc1.start();
+        dc1.awaitQuestions();
+        assertThat(old.serverPort()).as("after it has restarted without etcd").isEqualTo(first);
+        assertThat(Session.destination(proxy)).isEqualTo(first);
 
-        assertThat(old.serverPort()).isEqualTo(databases.dc1().port());
-        active = Set.of(LAST_DC2, FRESH_DC2);
+        dc1.active = "dc2";
+        until(() -> proxy.program().output().contains("database/dc2 is UP"));
+        assertThatThrownBy(() -> Session.destination(proxy))
+            .as("while nodes without etcd disagree")
+            .isInstanceOf(SQLException.class);
+
+        dc1.quorum = true;
         until(() -> !old.connection().isValid(60));
+        assertThat(Session.destination(proxy)).isEqualTo(databases.dc2().port());
         assertThat(databases.dc1().isStandby()).as("HAProxy ended it, not a restart").isFalse();
       }
-    } finally {
-      nodes.stop(0);
     }
-  }
-
-  private HttpServer stubNodes() throws IOException {
-    HttpServer nodes =
-        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    nodes.createContext(
-        "/api/v1/availability-plans/erp-db/active",
-        exchange -> {
-          try (exchange) {
-            exchange.sendResponseHeaders(
-                active.contains(exchange.getRequestURI().getQuery()) ? 200 : 503, -1);
-          }
-        });
-    nodes.start();
-    return nodes;
   }
 
   private static void until(Callable<Boolean> condition) {

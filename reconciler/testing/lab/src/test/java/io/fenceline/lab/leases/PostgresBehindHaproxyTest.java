@@ -34,8 +34,7 @@ class PostgresBehindHaproxyTest {
   private int acknowledged;
 
   @Test
-  @Tag("long")
-  void clientsRideOutTheLossOfEtcdThenFollowAFailover() throws Exception {
+  void clientsRideOutARestartOfEachNodeAndTheLossOfEtcdThenFollowAFailover() throws Exception {
     try (PostgresPair databases = PostgresPair.start();
         Deployment deployment = Deployment.in(directory, MEMBERS)) {
       adopt(databases, deployment);
@@ -43,6 +42,7 @@ class PostgresBehindHaproxyTest {
         nodes.await(
             "the first checks",
             () -> proxy.timesDown("database/dc2") > 0 && Session.destination(proxy) == dc1.port());
+        rideOutRestarts(proxy);
         rideOutTheLossOfEtcd(proxy);
         followAFailover(proxy);
       }
@@ -73,16 +73,29 @@ class PostgresBehindHaproxyTest {
     nodes.awaitStatus(PLAN, "adopted", activeAt("dc1", 1));
   }
 
-  private void rideOutTheLossOfEtcd(Haproxy proxy) throws SQLException {
+  private void rideOutRestarts(Haproxy proxy) throws SQLException {
+    try (Session session = Session.through(proxy)) {
+      for (String name : List.of("dc1", "dc2")) {
+        long downBefore = proxy.timesDown("running/" + name);
+        nodes.named(name).stop();
+        nodes.await("HAProxy to miss the node", () -> proxy.timesDown("running/" + name) > downBefore);
+        nodes.named(name).start();
+        nodes.awaitLeader();
+        assertThat(write(session)).isEqualTo(dc1.port());
+      }
+    }
+    assertThat(proxy.timesDown("database/dc1")).as(proxy.program().output()).isZero();
+  }
 
+  private void rideOutTheLossOfEtcd(Haproxy proxy) throws SQLException {
     nodes.await("dc1 in service", () -> Session.destination(proxy) == dc1.port());
     try (Session session = Session.through(proxy)) {
       long downBefore = proxy.timesDown("database/dc1");
-      long unknownBefore = proxy.timesDown("fresh/dc1");
+      long unknownBefore = proxy.timesDown("nodes/dc1");
       IntStream.range(0, MEMBERS).forEach(lab.etcd()::kill);
       nodes.await(
           "HAProxy to find the store gone, with a client writing",
-          () -> write(session) == dc1.port() && proxy.timesDown("fresh/dc1") > unknownBefore);
+          () -> write(session) == dc1.port() && proxy.timesDown("nodes/dc1") > unknownBefore);
       Lease repeated =
           nodes
               .named("dc1")
