@@ -1,9 +1,4 @@
 package io.fenceline.review;
-import java.util.Objects;
-import java.util.Map;
-import io.fenceline.model.plan.TargetName;
-import java.util.LinkedHashMap;
-import io.fenceline.model.plan.ClientRoute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,6 +9,7 @@ import io.fenceline.core.planchange.PlanDiff.TargetDiff;
 import io.fenceline.core.planchange.PlanDiff.Weakening;
 import io.fenceline.driver.Place;
 import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
@@ -24,9 +20,13 @@ import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
 import io.fenceline.review.Danger.Code;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -221,7 +221,9 @@ final class PlanDangers {
           old == null
               || !Objects.equals(old.node(), route.node())
               || !old.driver().equals(route.driver())
-              || !old.target().settingsDecidingProof().equals(route.target().settingsDecidingProof()),
+              || !old.target()
+                  .settingsDecidingProof()
+                  .equals(route.target().settingsDecidingProof()),
           Code.REROUTES,
           "%s the route %s (%s), which is pointed at the primary as soon as this applies"
               .formatted(old == null ? "adds" : "changes", route.name(), route.driver()));
@@ -383,7 +385,9 @@ final class PlanDangers {
             .formatted(
                 stronger ? "keeps" : "no longer keeps",
                 label,
-                permanent ? "for as long as its site owns the plan" : "while another site cannot be checked"));
+                permanent
+                    ? "for as long as its site owns the plan"
+                    : "while another site cannot be checked"));
   }
 
   private void checkNewFences(Site next) {

@@ -1,5 +1,4 @@
 package io.fenceline.cli.command;
-import java.util.stream.Stream;
 
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
@@ -11,6 +10,7 @@ import io.fenceline.support.UserException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine.Command;
@@ -37,7 +37,9 @@ final class CatalogCommands {
     Exit run() {
       DriverCatalog catalog = plugins.drivers(environment());
       Map<String, JsonNode> schemas = new TreeMap<>();
-      for (Driver driver : Stream.concat(catalog.forTargets().stream(), catalog.forRoutes().values().stream()).toList()) {
+      for (Driver driver :
+          Stream.concat(catalog.forTargets().stream(), catalog.forRoutes().values().stream())
+              .toList()) {
         ObjectNode schema = (ObjectNode) Json.MAPPER.readTree(driver.schema());
         schemas.put(driver.name(), schema.put(ORIGIN, catalog.origin(driver)));
       }

@@ -46,7 +46,9 @@ public final class PlanView {
         .filter(answer -> plan.state() != Phase.RETIRED)
         .ifPresent(answer -> screen.line("replication " + replication.mode() + ": " + answer));
     plan.routes()
-        .forEach((name, route) -> screen.line("route %s (%s): %s".formatted(name, route.driver(), route.describe())));
+        .forEach(
+            (name, route) ->
+                screen.line("route %s (%s): %s".formatted(name, route.driver(), route.describe())));
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
     }

@@ -35,12 +35,7 @@ record SiteTable(PlanStatus plan, SiteName name, SiteStatus site, List<Finding> 
     site.targets()
         .forEach(
             (targetName, target) ->
-                rows.add(
-                    List.of(
-                        "  " + targetName,
-                        kind(target),
-                        state(target),
-                        detail(target))));
+                rows.add(List.of("  " + targetName, kind(target), state(target), detail(target))));
   }
 
   private String detail(TargetStatus target) {

@@ -152,7 +152,9 @@ public final class FailoverSteps {
     /** Goes on to the next stage. */
     END_PREPARATION(PrepareSteps::endPreparation),
 
-    /** Makes the destination refuse traffic from the other sites, if {@link NeededShields} says so. */
+    /**
+     * Makes the destination refuse traffic from the other sites, if {@link NeededShields} says so.
+     */
     RAISE_SHIELDS(RevokeSteps::raiseShields),
     /** After a preparation, judges the destination and the other sites again. */
     RECHECK_BEFORE_REVOKE(PrepareSteps::recheckBeforeRevoke),

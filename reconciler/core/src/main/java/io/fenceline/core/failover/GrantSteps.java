@@ -25,7 +25,6 @@ import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Milestone;
 import io.fenceline.model.state.Operation;
-import io.fenceline.model.state.ShieldGuard;
 import io.fenceline.model.state.Tick;
 import java.time.Duration;
 import java.util.List;
@@ -48,7 +47,8 @@ final class GrantSteps {
       return StepResult.DONE;
     }
     List<Target> shields = NeededShields.of(draft, operation);
-    ShieldRaiser.Result required = ShieldRaiser.raise(draft, draft.at(operation.to()), shields, Tick.ZERO);
+    ShieldRaiser.Result required =
+        ShieldRaiser.raise(draft, draft.at(operation.to()), shields, Tick.ZERO);
     SiteEvidence destination = draft.at(operation.to());
     // To pass a site with no proof, some shield must be up, even if none is marked as required.
     boolean covered =

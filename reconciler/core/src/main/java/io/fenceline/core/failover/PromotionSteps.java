@@ -102,7 +102,11 @@ final class PromotionSteps {
     // Unless this operation raised them, an old reading may be from before the host's last boot.
     NeededShields.keepUp(draft, operation);
     ShieldRaiser.Result shields =
-        ShieldRaiser.raise(draft, owner, NeededShields.of(draft, operation), steps.has(Step.RAISE_SHIELDS) ? Tick.ZERO : granted);
+        ShieldRaiser.raise(
+            draft,
+            owner,
+            NeededShields.of(draft, operation),
+            steps.has(Step.RAISE_SHIELDS) ? Tick.ZERO : granted);
     // If every other site is proven fenced, a broken shield is no reason to prolong an outage.
     boolean dispensable =
         !shields.failures().isEmpty()

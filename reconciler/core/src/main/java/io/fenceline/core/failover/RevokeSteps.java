@@ -19,7 +19,11 @@ final class RevokeSteps {
 
   static StepResult raiseShields(Draft draft, Operation operation) {
     ShieldRaiser.Result shields =
-        ShieldRaiser.raise(draft, draft.at(operation.to()), NeededShields.of(draft, operation), operation.stageBegan());
+        ShieldRaiser.raise(
+            draft,
+            draft.at(operation.to()),
+            NeededShields.of(draft, operation),
+            operation.stageBegan());
     return new StepResult(shields.up(), shields.failures());
   }
 

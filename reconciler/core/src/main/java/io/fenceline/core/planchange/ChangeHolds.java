@@ -331,7 +331,8 @@ final class ChangeHolds {
     PlanState state = context.state();
     return state.isDestination(site.name())
         || state.phase() == Phase.FROZEN
-        || (state.isOwner(site.name()) && (state.guard().needed() || state.guard().neededForDebt()));
+        || (state.isOwner(site.name())
+            && (state.guard().needed() || state.guard().neededForDebt()));
   }
 
   /**

@@ -1,15 +1,14 @@
 package io.fenceline.core.planchange;
-import io.fenceline.model.plan.RouteInstance;
-import io.fenceline.model.plan.Endpoint;
-import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Perimeter.Allowance;
 import io.fenceline.model.plan.Cidrs;
+import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.Level;
 import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.RouteInstance;
 import io.fenceline.model.plan.SecretUse;
 import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
@@ -29,6 +28,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What differs between two versions of a plan. The reconciler asks it what to hold and which

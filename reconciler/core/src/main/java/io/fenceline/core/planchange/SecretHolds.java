@@ -74,7 +74,10 @@ public final class SecretHolds {
     Map<SiteName, Site> sites = new TreeMap<>(plan.sites());
     sites.replaceAll((name, site) -> SecretUse.stripSecrets(site));
     return plan.withSites(sites)
-        .withRoutes(plan.routes().stream().map(route -> route.withTarget(SecretUse.stripSecrets(route.target()))).toList());
+        .withRoutes(
+            plan.routes().stream()
+                .map(route -> route.withTarget(SecretUse.stripSecrets(route.target())))
+                .toList());
   }
 
   /** A hold for each target and secret whose use needs approval. */

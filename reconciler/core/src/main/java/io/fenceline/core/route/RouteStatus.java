@@ -1,20 +1,21 @@
 package io.fenceline.core.route;
+
 import io.fenceline.kernel.PlanContext;
-import java.util.Map;
-import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.command.Finding;
-import java.util.ArrayList;
-import io.fenceline.model.state.RouteReport;
-import java.util.Optional;
-import io.fenceline.model.plan.RouteInstance;
-import io.fenceline.model.state.Phase;
-import java.util.LinkedHashMap;
-import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.ClientRoute;
+import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.RouteInstance;
 import io.fenceline.model.plan.SiteName;
-import org.jspecify.annotations.Nullable;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.RouteReport;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One route, as its node last reported it.
@@ -25,19 +26,26 @@ import java.util.List;
  * @param problem why it could not be read or changed
  */
 public record RouteStatus(
-    String driver, @Nullable NodeName node, @Nullable SiteName pointsAt, boolean held, @Nullable String problem) {
+    String driver,
+    @Nullable NodeName node,
+    @Nullable SiteName pointsAt,
+    boolean held,
+    @Nullable String problem) {
 
   public static Map<TargetName, RouteStatus> of(PlanContext context) {
     Map<TargetName, RouteStatus> routes = new LinkedHashMap<>();
     for (RouteInstance instance : instances(context)) {
       ClientRoute route = instance.route();
-      Optional<RouteReport> last = Optional.ofNullable(context.state().routing().reports().get(instance.id()));
+      Optional<RouteReport> last =
+          Optional.ofNullable(context.state().routing().reports().get(instance.id()));
       RouteStatus status =
           new RouteStatus(
               route.driver(),
               route.node(),
               // A site that is down has lost what was on its host, and cannot report that.
-              last.filter(report -> !route.runsAtEverySite() || context.state().isOwner(instance.site()))
+              last.filter(
+                      report ->
+                          !route.runsAtEverySite() || context.state().isOwner(instance.site()))
                   .map(RouteReport::pointsAt)
                   .orElse(null),
               last.filter(report -> report.held() && report.problem() == null).isPresent(),
@@ -58,8 +66,12 @@ public record RouteStatus(
                   new Finding(
                       Finding.Code.ROUTE_FAILING,
                       instance.route().runsAtEverySite() ? instance.site() : null,
-                      "clients of the route %s may not reach the primary: %s".formatted(instance.route().name(), problem),
-                      Remedy.manual("fix that on " + where + ", or correct the route in Git; it is then tried again by itself")))
+                      "clients of the route %s may not reach the primary: %s"
+                          .formatted(instance.route().name(), problem),
+                      Remedy.manual(
+                          "fix that on "
+                              + where
+                              + ", or correct the route in Git; it is then tried again by itself")))
           .ifPresent(findings::add);
     }
     return findings;
@@ -83,11 +95,18 @@ public record RouteStatus(
     }
     return instance.route().runsAtEverySite()
         ? Optional.empty()
-        : Optional.of("its node " + instance.node() + " is not sending heartbeats, so it would not follow a failover");
+        : Optional.of(
+            "its node "
+                + instance.node()
+                + " is not sending heartbeats, so it would not follow a failover");
   }
 
   private RouteStatus and(RouteStatus other) {
     return new RouteStatus(
-        driver, node, pointsAt == null ? other.pointsAt : pointsAt, held || other.held, problem == null ? other.problem : problem);
+        driver,
+        node,
+        pointsAt == null ? other.pointsAt : pointsAt,
+        held || other.held,
+        problem == null ? other.problem : problem);
   }
 }

@@ -1,10 +1,10 @@
 package io.fenceline.core.shield;
-import io.fenceline.driver.FenceState;
-import io.fenceline.model.plan.Shield;
 
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Place;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -26,7 +26,9 @@ public record BootShield(SiteName site, Target target, Perimeter perimeter) {
       for (Target shield : site.shields()) {
         boolean needed =
             state.isDestination(site.name())
-                ? state.phase() != Phase.PENDING && state.ownership().lastOwner() != null && isNeededAtDestination(state, site, shield)
+                ? state.phase() != Phase.PENDING
+                    && state.ownership().lastOwner() != null
+                    && isNeededAtDestination(state, site, shield)
                 : state.isOwner(site.name()) && state.guard().requires(shield);
         if (needed
             && !state.plan().observesOnly()

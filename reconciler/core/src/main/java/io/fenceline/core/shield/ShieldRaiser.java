@@ -29,7 +29,8 @@ public final class ShieldRaiser {
   }
 
   /** The same, for some of the site's shields. */
-  public static Result raise(Draft draft, SiteEvidence shielded, List<Target> shields, Tick readSince) {
+  public static Result raise(
+      Draft draft, SiteEvidence shielded, List<Target> shields, Tick readSince) {
     SiteEvidence site = ZoneDebtors.record(draft, shielded);
     Tick since = readSince.max(site.state().refusedSince());
     boolean up = true;

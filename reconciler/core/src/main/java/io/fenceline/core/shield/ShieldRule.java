@@ -1,13 +1,13 @@
 package io.fenceline.core.shield;
-import io.fenceline.model.plan.Shield;
-import io.fenceline.driver.Layer;
-import io.fenceline.kernel.FenceVerdict;
 
 import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Layer;
 import io.fenceline.kernel.Draft;
+import io.fenceline.kernel.FenceVerdict;
 import io.fenceline.kernel.RetrySchedule;
 import io.fenceline.kernel.Rule;
 import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.HistoryEntry;
@@ -80,7 +80,8 @@ public final class ShieldRule implements Rule {
       return guard;
     }
     if (!guard.needed()
-        || owner.site().shields().stream().noneMatch(shield -> shield.hasShieldMode(Shield.Mode.UNPROVEN))) {
+        || owner.site().shields().stream()
+            .noneMatch(shield -> shield.hasShieldMode(Shield.Mode.UNPROVEN))) {
       return ShieldGuard.NOT_NEEDED;
     }
     Tick mark = guard.mark();
@@ -109,15 +110,20 @@ public final class ShieldRule implements Rule {
         : ShieldGuard.NOT_NEEDED;
   }
 
-  /** What a shield in {@code debt} mode is for. A site that merely cannot be read does not count. */
+  /**
+   * What a shield in {@code debt} mode is for. A site that merely cannot be read does not count.
+   */
   public static boolean mayHaveItsOwnWriter(SiteEvidence site) {
     return site.owesFence()
         || site.exposure().driftSince() != null
         || site.workloadIsActive()
-        || (isBeingBroughtBack(site) && !Objects.requireNonNull(site.state().task()).step().needsPower());
+        || (isBeingBroughtBack(site)
+            && !Objects.requireNonNull(site.state().task()).step().needsPower());
   }
 
-  /** A return to standby may power a host on, unless the workload is known to be a standby already. */
+  /**
+   * A return to standby may power a host on, unless the workload is known to be a standby already.
+   */
   private static boolean isBeingBroughtBack(SiteEvidence site) {
     return site.state().isReturningToStandby() && !isProvenStandby(site);
   }

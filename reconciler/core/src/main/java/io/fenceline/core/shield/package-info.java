@@ -10,7 +10,8 @@
  * </pre>
  *
  * <p>Any bad reading starts the two rechecks again. A shield in {@code always} mode stays up while
- * its site owns the plan. One in {@code debt} mode is up exactly while another site owes a fence or is found running. {@code ShieldRule} keeps the shields in line with this state, {@code
+ * its site owns the plan. One in {@code debt} mode is up exactly while another site owes a fence or
+ * is found running. {@code ShieldRule} keeps the shields in line with this state, {@code
  * ShieldRaiser} raises them for an operation, and {@code BootShield} lists those that a node raises
  * when it starts.
  *

@@ -1,7 +1,7 @@
 package io.fenceline.core.standby;
-import io.fenceline.core.shield.ShieldRule;
 
 import io.fenceline.core.shield.ShieldRaiser;
+import io.fenceline.core.shield.ShieldRule;
 import io.fenceline.core.shield.ZoneDebtors;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.FenceState;

@@ -1,9 +1,9 @@
 package io.fenceline.core.status;
-import io.fenceline.core.route.RouteStatus;
 
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.replication.ReplicationFindings;
+import io.fenceline.core.route.RouteStatus;
 import io.fenceline.core.standby.ArchiveRule;
 import io.fenceline.core.standby.StandbyAssessment;
 import io.fenceline.core.standby.StandbyFindings;

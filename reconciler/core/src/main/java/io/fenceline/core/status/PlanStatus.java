@@ -1,7 +1,7 @@
 package io.fenceline.core.status;
-import io.fenceline.core.route.RouteStatus;
 
 import io.fenceline.core.replication.ReplicationStatus;
+import io.fenceline.core.route.RouteStatus;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Progress;
 import io.fenceline.model.command.Finding;
@@ -53,7 +53,7 @@ public record PlanStatus(
     Serving serving,
     @Nullable RestartStatus restart,
     ReplicationStatus replication,
- Map<TargetName, RouteStatus> routes) {
+    Map<TargetName, RouteStatus> routes) {
 
   public PlanStatus {
     // During an upgrade, the command line can get a status from a node that does not send these.
@@ -164,5 +164,5 @@ public record PlanStatus(
       boolean durable,
       String detail,
       @Nullable String sharedDevice,
-@Nullable List<String> refuses) {}
+      @Nullable List<String> refuses) {}
 }

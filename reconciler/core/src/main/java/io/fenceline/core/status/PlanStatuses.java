@@ -1,10 +1,10 @@
 package io.fenceline.core.status;
-import io.fenceline.driver.FenceState;
-import io.fenceline.core.route.RouteStatus;
-import io.fenceline.driver.Perimeter;
 
 import io.fenceline.core.planchange.KeptSites;
 import io.fenceline.core.replication.ReplicationStatus;
+import io.fenceline.core.route.RouteStatus;
+import io.fenceline.driver.FenceState;
+import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.Reading;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.FenceVerdict;
@@ -110,7 +110,8 @@ public final class PlanStatuses {
                     Serving.of(
                         state.phase(), state.ownership().owner(), operation, attention, sites)),
         Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null),
-        ReplicationStatus.of(context), RouteStatus.of(context));
+        ReplicationStatus.of(context),
+        RouteStatus.of(context));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {
@@ -176,7 +177,12 @@ public final class PlanStatuses {
                   ? SelfFenceStatuses.describeDeadman(context, site.name())
                   : reading.detail(),
               target.shared(),
-Optional.ofNullable(reading.state() == FenceState.FENCED ? context.state().perimeter(site.name(), target) : null).map(Perimeter::reject).orElse(null)));
+              Optional.ofNullable(
+                      reading.state() == FenceState.FENCED
+                          ? context.state().perimeter(site.name(), target)
+                          : null)
+                  .map(Perimeter::reject)
+                  .orElse(null)));
     }
     FenceVerdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();

@@ -1,5 +1,4 @@
 package io.fenceline.model.plan;
-import java.util.function.Supplier;
 
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
@@ -11,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +52,8 @@ public record SecretUse(
     return by(route.route().target(), readers, List::of);
   }
 
-  private static List<SecretUse> by(Target target, List<@Nullable NodeName> readers, Supplier<List<Settings>> peers) {
+  private static List<SecretUse> by(
+      Target target, List<@Nullable NodeName> readers, Supplier<List<Settings>> peers) {
     Map<String, String> named = new TreeMap<>();
     collect("", target.settings().values(), named);
     if (named.isEmpty()) {

@@ -1,6 +1,5 @@
 package io.fenceline.model.state;
 
-import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.Target;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,11 @@ import org.jspecify.annotations.Nullable;
  * @param neededForDebt whether those in {@code debt} mode must be
  */
 public record ShieldGuard(
-    boolean needed, int cleanRechecks, @Nullable Tick mark, boolean rechecking, Boolean neededForDebt) {
+    boolean needed,
+    int cleanRechecks,
+    @Nullable Tick mark,
+    boolean rechecking,
+    Boolean neededForDebt) {
   public static final ShieldGuard NOT_NEEDED = new ShieldGuard(false, 0, null, false, false);
   public static final ShieldGuard NEEDED = new ShieldGuard(true, 0, null, false, false);
 

@@ -1,7 +1,7 @@
 package io.fenceline.plans.document;
-import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Layer;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
@@ -99,7 +99,8 @@ public record ParsedPlan(
                             name.orElse(""),
                             new SiteName(SourceProblem.shorten(site.getKey())),
                             site.getValue(),
-                            targets, !document.get("routes").items().isEmpty()))
+                            targets,
+                            !document.get("routes").items().isEmpty()))
                 .toList();
     PlanRules.check(document, sites);
 
@@ -134,7 +135,11 @@ public record ParsedPlan(
                 plan,
                 retired.flag().orElse(false),
                 inForce ? claims(sites) : List.of(),
-inForce ? routes.stream().map(each -> new RouteClaim(each.route(), each.field().at())).toList() : List.of(),
+                inForce
+                    ? routes.stream()
+                        .map(each -> new RouteClaim(each.route(), each.field().at()))
+                        .toList()
+                    : List.of(),
                 inForce ? dependencies(document) : List.of(),
                 maxLoss.isPresent() ? maxLoss.at() : null,
                 template,
@@ -151,7 +156,9 @@ inForce ? routes.stream().map(each -> new RouteClaim(each.route(), each.field().
                     new PlanName(text),
                     name.at(),
                     null,
-                    false, List.of(), List.of(),
+                    false,
+                    List.of(),
+                    List.of(),
                     List.of(),
                     null,
                     null,
@@ -188,7 +195,8 @@ inForce ? routes.stream().map(each -> new RouteClaim(each.route(), each.field().
         .toList();
   }
 
-  private static Plan plan(YamlField document, List<ParsedSite> sites, List<RouteReader.ParsedRoute> routes) {
+  private static Plan plan(
+      YamlField document, List<ParsedSite> sites, List<RouteReader.ParsedRoute> routes) {
     Map<String, String> labels = new TreeMap<>();
     document
         .get("labels")

@@ -31,7 +31,8 @@ record ParsedSite(
   /** A network and where it was written. */
   record NetworkField(IpNetwork network, YamlField field) {}
 
-  static ParsedSite read(String plan, SiteName name, YamlField field, TargetReader reader, boolean routed) {
+  static ParsedSite read(
+      String plan, SiteName name, YamlField field, TargetReader reader, boolean routed) {
     NodeName node = new NodeName(field.get("node").text().orElse(name.value()));
     List<Target> targets = new ArrayList<>();
     Map<TargetName, YamlField> targetFields = new HashMap<>();
@@ -79,14 +80,11 @@ record ParsedSite(
     reader.checkPartialProbe(field);
   }
 
-  static boolean hasNewName(
-      YamlField target, String whoHasOne, Map<String, SourcePosition> names) {
+  static boolean hasNewName(YamlField target, String whoHasOne, Map<String, SourcePosition> names) {
     YamlField name = target.get("name");
     SourcePosition first = name.text().map(text -> names.putIfAbsent(text, name.at())).orElse(null);
     if (first != null) {
-      name.report(
-          "%s of this name, on line %d; rename one"
-              .formatted(whoHasOne, first.line()));
+      name.report("%s of this name, on line %d; rename one".formatted(whoHasOne, first.line()));
     }
     return first == null;
   }

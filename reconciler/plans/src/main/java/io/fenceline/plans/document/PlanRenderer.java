@@ -1,7 +1,6 @@
 package io.fenceline.plans.document;
-import java.util.Optional;
-import io.fenceline.model.plan.ClientRoute;
 
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
@@ -14,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;

@@ -1,28 +1,29 @@
 package io.fenceline.plans.document;
-import io.fenceline.plans.schema.YamlField;
-import io.fenceline.driver.Place;
-import io.fenceline.model.plan.Target;
-import java.util.Map;
-import io.fenceline.plans.yaml.SourcePosition;
-import java.time.Duration;
-import io.fenceline.driver.Driver;
-import io.fenceline.model.plan.TargetName;
-import io.fenceline.driver.Description;
-import java.util.ArrayList;
-import java.util.Optional;
+
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.Description;
+import io.fenceline.driver.Driver;
 import io.fenceline.driver.Layer;
+import io.fenceline.driver.Place;
+import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.NodeName;
-import io.fenceline.model.plan.ClientRoute;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.plans.schema.DocumentProblems;
+import io.fenceline.plans.schema.DriverSettings;
+import io.fenceline.plans.schema.YamlField;
+import io.fenceline.plans.yaml.SourcePosition;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import io.fenceline.model.command.SecondsText;
-import java.util.List;
-import io.fenceline.plans.schema.DriverSettings;
-import java.util.Collection;
-import io.fenceline.plans.schema.DocumentProblems;
 
 /** Reads a plan's routes and its sites' endpoints. */
 final class RouteReader {
@@ -60,18 +61,21 @@ final class RouteReader {
       drivers
           .namedForRoute(item.get("driver"))
           .filter(driver -> item.get("with").isPresent() && item.get("with").isValid())
-          .ifPresent(driver -> drivers.checkPartial(driver, item.get("with").mapping(), "with", errors));
+          .ifPresent(
+              driver -> drivers.checkPartial(driver, item.get("with").mapping(), "with", errors));
     }
   }
 
   /** What the site's field says, or else the address of its database if the plan has routes. */
-  static @Nullable Endpoint endpoint(YamlField field, Collection<Description> targets, boolean routed) {
+  static @Nullable Endpoint endpoint(
+      YamlField field, Collection<Description> targets, boolean routed) {
     String text = field.text().orElse(null);
     if (text == null) {
       List<Endpoint> databases =
           targets.stream()
               .flatMap(target -> Stream.ofNullable(target.replicationEndpoint()))
-              .flatMap(db -> Stream.ofNullable(db.host()).map(host -> new Endpoint(host, db.port())))
+              .flatMap(
+                  db -> Stream.ofNullable(db.host()).map(host -> new Endpoint(host, db.port())))
               .toList();
       return routed && databases.size() == 1 ? databases.get(0) : null;
     }
@@ -140,12 +144,18 @@ final class RouteReader {
 
   private static boolean isUsable(ClientRoute route, YamlField field) {
     if (!route.target().can(Ability.ROUTE)) {
-      field.report("with these settings the %s driver cannot route clients; change them".formatted(route.driver()));
+      field.report(
+          "with these settings the %s driver cannot route clients; change them"
+              .formatted(route.driver()));
     } else if (route.runsAtEverySite() && route.node() != null) {
       field
           .get("node")
-          .reportAtKey("the %s driver runs on the node of every site; remove node".formatted(route.driver()));
-    } else if (!route.runsAtEverySite() && route.target().runOn() == Place.SITE && route.node() == null) {
+          .reportAtKey(
+              "the %s driver runs on the node of every site; remove node"
+                  .formatted(route.driver()));
+    } else if (!route.runsAtEverySite()
+        && route.target().runOn() == Place.SITE
+        && route.node() == null) {
       field.report(
           "with these settings the %s driver acts on the host that runs it, and the leader can be any host; add \"node\""
               .formatted(route.driver()));
@@ -162,7 +172,9 @@ final class RouteReader {
   }
 
   private static void checkHasEndpoint(ParsedSite site, ClientRoute route) {
-    if (site.site().endpoint() == null && site.hasAllTargets() && site.field().get("endpoint").isValid()) {
+    if (site.site().endpoint() == null
+        && site.hasAllTargets()
+        && site.field().get("endpoint").isValid()) {
       site.field()
           .reportAtKey(
               "the route %s needs to know where clients reach %s; add endpoint: \"HOST:PORT\", or give its database a host"

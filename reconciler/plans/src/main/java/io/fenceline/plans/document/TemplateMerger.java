@@ -17,7 +17,8 @@ final class TemplateMerger {
   private final List<String> probeForms;
 
   /**
-   * Where in a plan the merge is. Targets, probes and replication have merge rules of their own, and routes are merged like targets.
+   * Where in a plan the merge is. Targets, probes and replication have merge rules of their own,
+   * and routes are merged like targets.
    */
   private enum Part {
     PLAN,
@@ -30,12 +31,13 @@ final class TemplateMerger {
 
     Part inside(String key) {
       return switch (this) {
-        case PLAN -> switch (key) {
-  case "sites" -> SITES;
-  case "replication" -> REPLICATION;
-  case "routes" -> TARGETS;
-  default -> OTHER;
-};
+        case PLAN ->
+            switch (key) {
+              case "sites" -> SITES;
+              case "replication" -> REPLICATION;
+              case "routes" -> TARGETS;
+              default -> OTHER;
+            };
         case SITES -> SITE;
         case SITE -> key.equals("targets") ? TARGETS : key.equals("probe") ? PROBE : OTHER;
         case PROBE, REPLICATION, TARGETS, OTHER -> OTHER;

@@ -1,11 +1,11 @@
 package io.fenceline.plans.schema;
-import io.fenceline.driver.RouteDevice;
-import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Description;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
+import io.fenceline.driver.RouteDevice;
 import io.fenceline.driver.SettingKind;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Target;
 import java.util.List;

@@ -1,5 +1,4 @@
 package io.fenceline.plans.schema;
-import java.util.Map;
 
 import io.fenceline.driver.Description;
 import io.fenceline.driver.DeviceException;
@@ -8,6 +7,7 @@ import io.fenceline.driver.Settings;
 import io.fenceline.plans.yaml.SourceProblem;
 import io.fenceline.plans.yaml.Yaml;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -42,7 +42,8 @@ public final class DriverSettings {
     }
     Optional<Driver> driver = catalog.find(name).filter(found -> !DriverCatalog.isForRoutes(found));
     if (driver.isEmpty() && catalog.forRoutes().containsKey(name)) {
-      field.report("the " + name + " driver only routes clients; move this under the plan's \"routes\"");
+      field.report(
+          "the " + name + " driver only routes clients; move this under the plan's \"routes\"");
     } else if (driver.isEmpty()) {
       List<String> names = catalog.forTargets().stream().map(Driver::name).toList();
       field.report(

@@ -90,7 +90,9 @@ public final class EditorSchemas {
         .forEach(
             (name, driver) -> {
               route.withObject("/properties/driver").withArrayProperty("enum").add(name);
-              whenDriverIs(name, route).withObject("/properties/with").put("$ref", DEFS + partialName(driver));
+              whenDriverIs(name, route)
+                  .withObject("/properties/with")
+                  .put("$ref", DEFS + partialName(driver));
             });
     for (Driver driver : drivers.forTargets()) {
       whenDriverIs(driver.name(), site.withObject(TARGET))

@@ -1,7 +1,6 @@
 package io.fenceline.plans.validation;
-import io.fenceline.model.plan.ClientRoute;
-import java.util.HashMap;
 
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.plans.document.Definition;
@@ -14,6 +13,7 @@ import io.fenceline.plans.schema.BundledFiles;
 import io.fenceline.plans.schema.DriverCatalog;
 import io.fenceline.plans.schema.Spelling;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,14 +76,26 @@ public final class RepositoryRules {
   private void checkRoutesAreDistinct(Collection<ParsedPlan> plans, List<Plan> orphans) {
     Map<String, String> users = new HashMap<>();
     for (Plan orphan : orphans) {
-      orphan.routes().forEach(route -> users.put(route.target().device(), route.name() + " of the orphaned plan " + orphan.name()));
+      orphan
+          .routes()
+          .forEach(
+              route ->
+                  users.put(
+                      route.target().device(),
+                      route.name() + " of the orphaned plan " + orphan.name()));
     }
     for (ParsedPlan plan : plans) {
       for (ParsedPlan.RouteClaim claim : plan.routes()) {
         ClientRoute route = claim.route();
-        String first = users.putIfAbsent(route.target().device(), route.name() + " of plan " + plan.name());
+        String first =
+            users.putIfAbsent(route.target().device(), route.name() + " of plan " + plan.name());
         if (first != null) {
-          problems.add(plan, claim.at(), "the route " + first + " already controls the same thing; change the settings of one");
+          problems.add(
+              plan,
+              claim.at(),
+              "the route "
+                  + first
+                  + " already controls the same thing; change the settings of one");
         }
       }
     }

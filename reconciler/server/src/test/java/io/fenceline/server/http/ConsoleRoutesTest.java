@@ -157,7 +157,8 @@ class ConsoleRoutesTest extends ApiFixture {
             Map.of(),
             null,
             null,
-            ReplicationStatus.UNKNOWN, Map.of()));
+            ReplicationStatus.UNKNOWN,
+            Map.of()));
   }
 
   private List<String> names(String query) {

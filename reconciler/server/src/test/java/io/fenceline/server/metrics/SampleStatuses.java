@@ -93,7 +93,8 @@ public final class SampleStatuses {
         Map.of(new SiteName("dc2"), standby),
         null,
         null,
-        ReplicationStatus.UNKNOWN, Map.of());
+        ReplicationStatus.UNKNOWN,
+        Map.of());
   }
 
   public static Finding atStandby(Finding.Code code, String message) {

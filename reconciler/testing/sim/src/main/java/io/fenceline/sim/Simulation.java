@@ -99,7 +99,12 @@ public final class Simulation {
                 reactionTime()));
     timeline.every(
         FAULT_SAMPLE_INTERVAL,
-        () -> monitor.sampleRoutes(node -> node == null ? simNodes.values().stream().allMatch(SimNode::isHealthy) : simNode(node).node().isPresent()));
+        () ->
+            monitor.sampleRoutes(
+                node ->
+                    node == null
+                        ? simNodes.values().stream().allMatch(SimNode::isHealthy)
+                        : simNode(node).node().isPresent()));
     store.watch("", store.revision(), monitor);
   }
 

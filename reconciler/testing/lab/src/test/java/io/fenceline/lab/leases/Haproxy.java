@@ -4,7 +4,10 @@ import io.fenceline.testkit.Services;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** The real HAProxy on the example configuration, with loopback addresses from its environment. Its witness is down. */
+/**
+ * The real HAProxy on the example configuration, with loopback addresses from its environment. Its
+ * witness is down.
+ */
 record Haproxy(Program program, int port) implements AutoCloseable {
   /** A site's ports. */
   record Site(int database, int node) {}

@@ -12,12 +12,14 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The example's rules for nodes that restart or disagree. The nodes are stubs; no database is ever stopped. */
+/**
+ * The example's rules for nodes that restart or disagree. The nodes are stubs; no database is ever
+ * stopped.
+ */
 class HaproxyRulesTest {
   private final StubNode dc1 = new StubNode();
   private final StubNode dc2 = new StubNode();

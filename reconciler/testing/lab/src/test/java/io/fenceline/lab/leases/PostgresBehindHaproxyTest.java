@@ -16,7 +16,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -78,7 +77,8 @@ class PostgresBehindHaproxyTest {
       for (String name : List.of("dc1", "dc2")) {
         long downBefore = proxy.timesDown("running/" + name);
         nodes.named(name).stop();
-        nodes.await("HAProxy to miss the node", () -> proxy.timesDown("running/" + name) > downBefore);
+        nodes.await(
+            "HAProxy to miss the node", () -> proxy.timesDown("running/" + name) > downBefore);
         nodes.named(name).start();
         nodes.awaitLeader();
         assertThat(write(session)).isEqualTo(dc1.port());

@@ -99,7 +99,9 @@ public record Campaign(
     // Those two never reach a device.
     kinds.put(
         "calls",
-        List.copyOf(EnumSet.complementOf(EnumSet.of(Action.LAST_IN_STEP, Action.WATCH_COMMITS, Action.WATCH_ROUTE))));
+        List.copyOf(
+            EnumSet.complementOf(
+                EnumSet.of(Action.LAST_IN_STEP, Action.WATCH_COMMITS, Action.WATCH_ROUTE))));
     kinds.put(
         "shared BMCs",
         List.of(
@@ -114,7 +116,11 @@ public record Campaign(
             EnumSet.complementOf(EnumSet.of(DeviceBehavior.HUNG, DeviceBehavior.UNSTOPPABLE))));
     kinds.put(
         "disturbances",
-        Stream.of(Disturbance.WITHIN_ASSUMPTIONS, Disturbance.OF_SYNCHRONOUS_COMMITS, Disturbance.OF_ROUTES).flatMap(List::stream)
+        Stream.of(
+                Disturbance.WITHIN_ASSUMPTIONS,
+                Disturbance.OF_SYNCHRONOUS_COMMITS,
+                Disturbance.OF_ROUTES)
+            .flatMap(List::stream)
             .map(Disturbance::name)
             .toList());
     kinds.put(

@@ -1,7 +1,4 @@
 package io.fenceline.sim.campaign;
-import java.util.stream.Stream;
-import io.fenceline.sim.world.SimRoutes;
-import io.fenceline.model.plan.ClientRoute;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +8,7 @@ import io.fenceline.engine.Node;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.command.Finding;
+import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.Site;
@@ -21,6 +19,7 @@ import io.fenceline.sim.Simulation;
 import io.fenceline.sim.promises.Promise;
 import io.fenceline.sim.scenario.TranscriptFormat;
 import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.SimRoutes;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Checks a seed after its faults are repaired. A second writer must show in the status, and an
@@ -225,7 +225,8 @@ final class RecoveryPhase {
               : Stream.ofNullable(routes.poolerPointsAt()).collect(Collectors.toSet());
       Promise.A_ROUTE_FOLLOWS_THE_OWNER.require(
           reached.equals(Set.of(state.upstream())),
-          () -> route.name() + " sends clients to " + reached + ", and the status is " + describe());
+          () ->
+              route.name() + " sends clients to " + reached + ", and the status is " + describe());
     }
   }
 

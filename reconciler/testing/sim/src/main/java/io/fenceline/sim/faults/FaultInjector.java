@@ -90,7 +90,8 @@ public final class FaultInjector {
       }
     }
     if (original.stream().anyMatch(PlanTemplate::hasRoutes)) {
-      Disturbance.OF_ROUTES.forEach(fault -> mix.addAll(Collections.nCopies(random.nextInt(6), fault)));
+      Disturbance.OF_ROUTES.forEach(
+          fault -> mix.addAll(Collections.nCopies(random.nextInt(6), fault)));
     }
     mix.addAll(Collections.nCopies(1 + mix.size() / 4, RandomCommands.FAILOVER));
     if (breakAssumptions) {

@@ -1,12 +1,16 @@
 package io.fenceline.sim.faults;
-import java.util.List;
-import io.fenceline.sim.world.SimRoutes;
-import io.fenceline.model.command.Command;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.fenceline.model.plan.SiteName;
 
-/** What goes wrong with a plan's routes. Most of it matters during a hold, so each also asks for a switchover. */
+import io.fenceline.model.command.Command;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.sim.world.SimRoutes;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * What goes wrong with a plan's routes. Most of it matters during a hold, so each also asks for a
+ * switchover.
+ */
 final class RouteFaults {
   static final List<Disturbance> ALL =
       List.of(
@@ -14,9 +18,18 @@ final class RouteFaults {
           duringSwitchover("a pooler that is down", RouteFaults::poolerDown),
           duringSwitchover("a transaction that will not end", RouteFaults::openTransaction),
           duringSwitchover("a leader that is killed during a hold", RouteFaults::killLeader),
-          new Disturbance("a pooler that is reset", context -> routes(context).resetPooler(context.anySite())),
-          new Disturbance("an address that is removed", context -> routes(context).dropAddress(context.site())),
-          RandomCommits.setting("a change of routes", "routes=", "routes=pool", "routes=vip", "routes=pool,vip", "pool.node=", "pool.node=witness"));
+          new Disturbance(
+              "a pooler that is reset", context -> routes(context).resetPooler(context.anySite())),
+          new Disturbance(
+              "an address that is removed", context -> routes(context).dropAddress(context.site())),
+          RandomCommits.setting(
+              "a change of routes",
+              "routes=",
+              "routes=pool",
+              "routes=vip",
+              "routes=pool,vip",
+              "pool.node=",
+              "pool.node=witness"));
 
   private RouteFaults() {}
 
@@ -27,7 +40,10 @@ final class RouteFaults {
           SiteName to = context.siteOtherThan(context.owner().orElse(context.site()));
           context.submit(Command.Failover.to(to).withPlanned(true));
           if (context.oneIn(2)) {
-            context.sim().timeline().runUntil(() -> routes(context).heldSince() != null, Duration.ofSeconds(5));
+            context
+                .sim()
+                .timeline()
+                .runUntil(() -> routes(context).heldSince() != null, Duration.ofSeconds(5));
           }
           fault.accept(context);
         });
@@ -35,12 +51,16 @@ final class RouteFaults {
 
   private static void poolerDown(FaultContext context) {
     SimRoutes routes = routes(context);
-    context.fault("the pooler is down", () -> routes.setPoolerDown(true), () -> routes.setPoolerDown(false));
+    context.fault(
+        "the pooler is down", () -> routes.setPoolerDown(true), () -> routes.setPoolerDown(false));
   }
 
   private static void openTransaction(FaultContext context) {
     SimRoutes routes = routes(context);
-    context.fault("a transaction stays open", () -> routes.setTransactionOpen(true), () -> routes.setTransactionOpen(false));
+    context.fault(
+        "a transaction stays open",
+        () -> routes.setTransactionOpen(true),
+        () -> routes.setTransactionOpen(false));
   }
 
   private static void killLeader(FaultContext context) {
@@ -48,7 +68,8 @@ final class RouteFaults {
         .sim()
         .leader()
         .map(context.sim()::simNode)
-        .ifPresent(node -> context.fault("node " + node.name() + " is killed", node::kill, node::start));
+        .ifPresent(
+            node -> context.fault("node " + node.name() + " is killed", node::kill, node::start));
   }
 
   private static SimRoutes routes(FaultContext context) {

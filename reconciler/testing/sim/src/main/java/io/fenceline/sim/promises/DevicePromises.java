@@ -1,9 +1,9 @@
 package io.fenceline.sim.promises;
-import io.fenceline.model.plan.Shield;
 
 import io.fenceline.driver.Layer;
 import io.fenceline.engine.port.Devices;
 import io.fenceline.model.command.SecondsText;
+import io.fenceline.model.plan.Shield;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;

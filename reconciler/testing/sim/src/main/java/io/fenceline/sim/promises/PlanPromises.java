@@ -1,5 +1,4 @@
 package io.fenceline.sim.promises;
-import io.fenceline.model.plan.Target;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +16,7 @@ import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.ArmingRecord;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.PlanState;

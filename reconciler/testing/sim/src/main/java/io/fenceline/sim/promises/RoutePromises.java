@@ -1,20 +1,21 @@
 package io.fenceline.sim.promises;
-import java.util.Map;
-import io.fenceline.model.state.PlanState;
-import io.fenceline.model.state.Tick;
-import org.jspecify.annotations.Nullable;
-import io.fenceline.model.plan.SiteName;
-import java.util.HashMap;
-import io.fenceline.sim.world.SimRoutes;
-import io.fenceline.model.state.Action;
-import io.fenceline.model.state.RouteHold;
+
 import io.fenceline.engine.port.Devices;
-import java.util.Objects;
-import java.time.Duration;
 import io.fenceline.model.plan.ClientRoute;
-import io.fenceline.model.state.Phase;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.state.Action;
+import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
+import io.fenceline.model.state.RouteHold;
+import io.fenceline.model.state.Tick;
+import io.fenceline.sim.world.SimRoutes;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Judges each change of a plan's routes, and how long clients are held. */
 final class RoutePromises {
@@ -55,7 +56,8 @@ final class RoutePromises {
       lastHold = hold.since();
       holdWasRecorded = true;
       holdExcusedAt = truth.now();
-      ClientRoute pooler = state.plan().routes().stream().filter(ClientRoute::canHold).findFirst().orElseThrow();
+      ClientRoute pooler =
+          state.plan().routes().stream().filter(ClientRoute::canHold).findFirst().orElseThrow();
       holdLimit = pooler.holdLimit();
       holder = pooler.node();
     }
@@ -68,9 +70,12 @@ final class RoutePromises {
           site.equals(active)
               || truth.now() - activeUntil.getOrDefault(site, GroundTruth.NEVER) < STALE_NANOS
               || truth.waives(truth.at(site)),
-          () -> "%s of %s is pointed at %s, which is not the active owner".formatted(task.target().name(), truth.plan, site));
+          () ->
+              "%s of %s is pointed at %s, which is not the active owner"
+                  .formatted(task.target().name(), truth.plan, site));
     } else if (task.action() == Action.HOLD_ROUTE) {
-      Promise.A_HOLD_ENDS.require(holdWasRecorded, () -> truth.plan + " is held, and the store has no record of that");
+      Promise.A_HOLD_ENDS.require(
+          holdWasRecorded, () -> truth.plan + " is held, and the store has no record of that");
     }
   }
 

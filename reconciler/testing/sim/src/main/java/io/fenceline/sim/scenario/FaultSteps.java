@@ -1,5 +1,4 @@
 package io.fenceline.sim.scenario;
-import io.fenceline.sim.world.SimRoutes;
 
 import io.fenceline.engine.Node;
 import io.fenceline.model.plan.NodeName;
@@ -13,6 +12,7 @@ import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimHost;
 import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.SimRoutes;
 import java.util.Locale;
 
 /** The steps that change the world behind the nodes' backs. */

@@ -1,5 +1,4 @@
 package io.fenceline.sim.scenario;
-import io.fenceline.sim.world.SimRoutes;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +16,7 @@ import io.fenceline.sim.promises.DryRunPromise;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.PlanTemplate;
 import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.SimRoutes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -159,7 +159,10 @@ public final class Scenario {
         SimRoutes routes = sim.world().routes(PlanTemplate.PLAN);
         return List.of(
             "the pooler points at %s%s; the address is on %s"
-                .formatted(routes.poolerPointsAt(), routes.heldSince() == null ? "" : " and holds its clients", routes.withAddress()));
+                .formatted(
+                    routes.poolerPointsAt(),
+                    routes.heldSince() == null ? "" : " and holds its clients",
+                    routes.withAddress()));
       }
       case "calls" -> {
         return List.of(calls(words.at(1)));
@@ -188,7 +191,10 @@ public final class Scenario {
       case "snapshot" -> snapshot = sim.store().snapshot();
       case "restore-snapshot" -> sim.restoreStore(snapshot, true);
       case "wait" -> sim.timeline().run(StepWords.parseSeconds(words.at(1)));
-      case "wait-for-hold" -> sim.timeline().runUntil(() -> sim.world().routes(PlanTemplate.PLAN).heldSince() != null, ANSWER_TIMEOUT);
+      case "wait-for-hold" ->
+          sim.timeline()
+              .runUntil(
+                  () -> sim.world().routes(PlanTemplate.PLAN).heldSince() != null, ANSWER_TIMEOUT);
       case "commit", "force-push" -> commit(words);
       case "add-plan" -> addPlan(template.with(words.rest()));
       default -> FaultSteps.apply(sim, words);

@@ -72,7 +72,9 @@ public final class TranscriptFormat {
     if (replication.lossless() || !replication.mode().equals("manual")) {
       lines.add("  " + replication.mode() + ": " + replication.describe().orElseThrow());
     }
-    status.routes().forEach((name, route) -> lines.add("  route " + name + ": " + route.describe()));
+    status
+        .routes()
+        .forEach((name, route) -> lines.add("  route " + name + ": " + route.describe()));
     add(lines, "  attention", UnexplainedGap.omitFrom(status.attention()));
     status.cannotFailOver().stream()
         .filter(gap -> !status.attention().contains(gap))

@@ -1,14 +1,14 @@
 package io.fenceline.sim.world;
-import io.fenceline.driver.RouteDevice;
-import io.fenceline.model.plan.Endpoint;
-import io.fenceline.model.plan.ClientRoute;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
+import io.fenceline.driver.RouteDevice;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
+import io.fenceline.model.plan.ClientRoute;
+import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
@@ -38,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@code sites=dc1,dc2}; {@code targets=db,host,edge}, to which {@code port} adds a network
  * fence and {@code disk} a storage fence, and {@code dc1.targets} for one site; {@code
- * dc1.bmc=NAME} for other hardware; {@code mode=always} or {@code debt}; {@code routes=pool,vip}, with {@code pool.node} and {@code dc1.endpoint}; {@code optional=port}; {@code move=dc2@1};
+ * dc1.bmc=NAME} for other hardware; {@code mode=always} or {@code debt}; {@code routes=pool,vip},
+ * with {@code pool.node} and {@code dc1.endpoint}; {@code optional=port}; {@code move=dc2@1};
  * {@code self_fence=on} or {@code backed}, which adds the switch {@code dog}, with {@code after}
  * and {@code expires}; {@code shared=true} for a BMC and a switch that other plans have too; {@code
  * dc1.node}; {@code probe=no}; {@code dc1.db_port} and {@code dc1.probe_port}, where {@code wrong}
@@ -127,7 +128,9 @@ public record PlanTemplate(Map<String, String> settings) {
         move(),
         list("depends_on", "").stream().filter(name -> !name.isEmpty()).map(PlanName::new).toList(),
         replication(),
-        hasRoutes() ? list("routes", "").stream().map(TargetName::new).map(this::route).toList() : List.of());
+        hasRoutes()
+            ? list("routes", "").stream().map(TargetName::new).map(this::route).toList()
+            : List.of());
   }
 
   public boolean hasRoutes() {
@@ -151,7 +154,10 @@ public record PlanTemplate(Map<String, String> settings) {
             place,
             Duration.ofSeconds(2),
             name() + ":" + name,
-            Set.of(Ability.ROUTE, Ability.CHEAP_READS, address ? Ability.ROUTE_AT_SITE : Ability.ROUTE_HOLD),
+            Set.of(
+                Ability.ROUTE,
+                Ability.CHEAP_READS,
+                address ? Ability.ROUTE_AT_SITE : Ability.ROUTE_HOLD),
             Set.of(),
             Map.of(),
             null,
@@ -216,7 +222,9 @@ public record PlanTemplate(Map<String, String> settings) {
         false,
         settings.getOrDefault(site + ".zone", site.value()),
         Integer.parseInt(settings.getOrDefault(site + ".priority", "1")),
-        hasRoutes() ? new Endpoint(settings.getOrDefault(site + ".endpoint", site.value()), 5432) : null);
+        hasRoutes()
+            ? new Endpoint(settings.getOrDefault(site + ".endpoint", site.value()), 5432)
+            : null);
   }
 
   private Target deadman(SiteName site) {
@@ -266,7 +274,8 @@ public record PlanTemplate(Map<String, String> settings) {
     Shield shield =
         role == Target.Role.SHIELD
             ? new Shield(
-                Shield.Mode.valueOf(settings.getOrDefault("mode", "unproven").toUpperCase(Locale.ROOT)),
+                Shield.Mode.valueOf(
+                    settings.getOrDefault("mode", "unproven").toUpperCase(Locale.ROOT)),
                 null,
                 List.of(),
                 List.of())

@@ -1,18 +1,19 @@
 package io.fenceline.sim.world;
-import io.fenceline.engine.port.Devices;
-import io.fenceline.sim.time.Timeline;
-import io.fenceline.driver.RouteReading;
-import java.util.Set;
-import io.fenceline.model.state.Action;
-import io.fenceline.model.plan.TargetName;
-import java.util.Collections;
+
 import io.fenceline.driver.Outcome;
+import io.fenceline.driver.RouteReading;
+import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.time.Duration;
-import java.util.TreeSet;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
+import io.fenceline.sim.time.Timeline;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A plan's two routes: a pooler on a machine of its own, which can hold its clients, and an address
