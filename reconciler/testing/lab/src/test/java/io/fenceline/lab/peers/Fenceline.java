@@ -54,8 +54,13 @@ record Fenceline(
 
   @Override
   public void start(Lab lab, Host leading) {
+    start(lab, leading, "");
+  }
+
+  /** The same, with further top-level fields of the plan. */
+  void start(Lab lab, Host leading, String fields) {
     String replication = synchronous ? "replication: {mode: sync}\n" : "";
-    lab.commit(replication + "failover: {" + failoverSettings + "}\n", probeSettings);
+    lab.commit(fields + replication + "failover: {" + failoverSettings + "}\n", probeSettings);
     leading.startNode();
     lab.nodes.awaitLeader();
     Stream.of(lab.site(1).host, lab.site(2).host, lab.witness())
@@ -97,6 +102,10 @@ record Fenceline(
   @Override
   public List<String> timeline(Lab lab, Instant since) {
     lab.nodes.awaitStatus(PLAN, "the end of the failover", activeAt("dc2", 2));
+    return history(lab, since);
+  }
+
+  static List<String> history(Lab lab, Instant since) {
     return lab.nodes.api().history(PLAN).stream()
         .filter(entry -> entry.at().isAfter(since.minusSeconds(1)))
         .map(
