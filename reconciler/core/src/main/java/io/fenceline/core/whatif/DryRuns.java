@@ -163,7 +163,7 @@ public final class DryRuns {
                   + ", but may still fail if its history has diverged, which cannot be checked now");
     }
     return dryRun
-        .withSteps(withDebtsExplained(steps, expected))
+        .withSteps(withDebtsExplained(DebtShieldSteps.madeConditional(steps, expected.end()), expected))
         .withDebts(
             expected.end().allSites().stream()
                 .filter(SiteEvidence::owesFence)
