@@ -3,6 +3,7 @@ package io.fenceline.drivers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.conformance.DriverConformance;
+import io.fenceline.conformance.RouteConformance;
 import io.fenceline.driver.Driver;
 import java.lang.reflect.Modifier;
 import java.util.ServiceLoader;
@@ -19,14 +20,16 @@ class EveryDriverConformsTest {
   @ParameterizedTest
   @MethodSource("drivers")
   void itsPackageHasAConformanceTest(Class<? extends Driver> driver) {
+    boolean route = driver.getSimpleName().endsWith("RouteDriver");
     assertThat(
             ReflectionSupport.findAllClassesInPackage(
                 driver.getPackageName(),
                 type ->
                     DriverConformance.class.isAssignableFrom(type)
+                        && RouteConformance.class.isAssignableFrom(type) == route
                         && !Modifier.isAbstract(type.getModifiers()),
                 name -> name.matches(".*Test(\\$.*)?")))
-        .as("tests that extend DriverConformance in %s", driver.getPackageName())
+        .as("conformance tests of %s in its package", driver.getSimpleName())
         .isNotEmpty();
   }
 }

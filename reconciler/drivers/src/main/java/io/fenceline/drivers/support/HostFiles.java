@@ -13,11 +13,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Small files on the node's host. Each change survives a power cut. */
 public final class HostFiles {
@@ -68,23 +71,50 @@ public final class HostFiles {
     if (read(file).equals(Optional.of(text))) {
       return false;
     }
-    Path directory = directoryOf(file);
-    createDirectory(directory);
+    createDirectory(directoryOf(file));
     try {
-      Path draft = Files.createTempFile(directory, ".fenceline", ".tmp");
-      try {
-        Files.writeString(draft, text, UTF_8);
-        Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(mode));
-        sync(draft);
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-      } finally {
-        Files.deleteIfExists(draft);
-      }
+      swapIn(file, text, PosixFilePermissions.fromString(mode), null);
     } catch (IOException e) {
       throw failure("write", file, e);
     }
-    sync(directory);
     return true;
+  }
+
+  /**
+   * Replaces the text of another program's file in one step. The file keeps its owner, group and
+   * mode, and a symbolic link to it stays a link.
+   */
+  public static void replace(Path file, String text) {
+    try {
+      Path real = file.toRealPath();
+      PosixFileAttributes before = Files.readAttributes(real, PosixFileAttributes.class);
+      swapIn(real, text, before.permissions(), before);
+    } catch (IOException e) {
+      throw failure("write", file, e);
+    }
+  }
+
+  private static void swapIn(
+      Path file, String text, Set<PosixFilePermission> mode, @Nullable PosixFileAttributes owners)
+      throws IOException {
+    Path draft = Files.createTempFile(directoryOf(file), ".fenceline", ".tmp");
+    try {
+      // Another user may own the directory, and could put a link in the draft's place.
+      Files.writeString(draft, text, UTF_8, LinkOption.NOFOLLOW_LINKS);
+      PosixFileAttributeView view =
+          Files.getFileAttributeView(
+              draft, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS);
+      if (owners != null) {
+        view.setOwner(owners.owner());
+        view.setGroup(owners.group());
+      }
+      view.setPermissions(mode);
+      sync(draft);
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
+    }
+    sync(directoryOf(file));
   }
 
   /** Returns whether the file was there. */

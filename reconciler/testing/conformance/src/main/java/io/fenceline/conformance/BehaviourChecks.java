@@ -52,6 +52,10 @@ final class BehaviourChecks {
   }
 
   void detectsAFalseSuccess() throws Exception {
+    if (subject.can(Ability.ROUTE)) {
+      new RouteChecks(subject, session).detectsAFalseSuccess();
+      return;
+    }
     lieAbout(engage(), release());
     lieAbout(release(), engage());
     applyAtNewGeneration(release());
@@ -72,6 +76,9 @@ final class BehaviourChecks {
       session.change(change, timeout);
     }
     session.callOtherReads(timeout);
+    if (subject.can(Ability.ROUTE)) {
+      new RouteChecks(subject, session).provokeEcho();
+    }
   }
 
   void leaksNoThreads() throws Exception {
@@ -109,6 +116,9 @@ final class BehaviourChecks {
       }
     }
     session.callOtherReads(rig.shortDeadline());
+    if (subject.can(Ability.ROUTE)) {
+      new RouteChecks(subject, session).reportsSilence();
+    }
   }
 
   private void lieAbout(DeviceChange change, DeviceChange opposite) throws Exception {

@@ -15,6 +15,9 @@ enum ConformanceCheck {
   A_RESTART_KEEPS_THE_ROLE,
   COMMITS_WAIT_FOR_THE_REQUIRED_SITES,
   THE_RESTORE_POLICY_IS_PUT_BACK,
+  A_ROUTE_POINTED_TWICE_IS_POINTED_ONCE,
+  A_HOLD_LASTS_UNTIL_ITS_RELEASE,
+  A_HOLD_WAITS_FOR_THE_WORK_UNDER_WAY,
   A_FALSE_SUCCESS_IS_CAUGHT,
   AN_ECHOED_SECRET_IS_NOT_REPEATED,
   NOTHING_PILES_UP,
@@ -40,7 +43,11 @@ enum ConformanceCheck {
       case A_RESTART_KEEPS_THE_ROLE -> subject.can(Ability.RESTART);
       case COMMITS_WAIT_FOR_THE_REQUIRED_SITES -> subject.can(Ability.SYNCHRONOUS_COMMIT);
       case THE_RESTORE_POLICY_IS_PUT_BACK -> subject.can(Ability.POWER_RESTORE);
-      case A_FALSE_SUCCESS_IS_CAUGHT -> subject.changes() && subject.canHave(Fault.LYING);
+      case A_ROUTE_POINTED_TWICE_IS_POINTED_ONCE -> subject.can(Ability.ROUTE);
+      case A_HOLD_LASTS_UNTIL_ITS_RELEASE, A_HOLD_WAITS_FOR_THE_WORK_UNDER_WAY ->
+          subject.can(Ability.ROUTE_HOLD);
+      case A_FALSE_SUCCESS_IS_CAUGHT ->
+          (subject.changes() || subject.can(Ability.ROUTE)) && subject.canHave(Fault.LYING);
       case AN_ECHOED_SECRET_IS_NOT_REPEATED ->
           !subject.rig.secrets().isEmpty() && subject.canHave(Fault.ECHOING);
       case A_HUNG_DEVICE_IS_SILENCE_BY_THE_DEADLINE -> subject.canHave(Fault.HUNG);
@@ -68,6 +75,12 @@ enum ConformanceCheck {
         case A_RESTART_KEEPS_THE_ROLE -> new RestartChecks(subject, session).keepsTheRole();
         case COMMITS_WAIT_FOR_THE_REQUIRED_SITES ->
             new SynchronousCommitChecks(subject, session).commitsWaitUntilAFence();
+        case A_ROUTE_POINTED_TWICE_IS_POINTED_ONCE ->
+            new RouteChecks(subject, session).pointsOnce();
+        case A_HOLD_LASTS_UNTIL_ITS_RELEASE ->
+            new RouteChecks(subject, session).holdsUntilTheRelease();
+        case A_HOLD_WAITS_FOR_THE_WORK_UNDER_WAY ->
+            new RouteChecks(subject, session).waitsForWork();
         case A_FALSE_SUCCESS_IS_CAUGHT -> behaviour.detectsAFalseSuccess();
         case AN_ECHOED_SECRET_IS_NOT_REPEATED -> behaviour.hidesAnEchoedSecret();
         case NOTHING_PILES_UP -> behaviour.leaksNoThreads();

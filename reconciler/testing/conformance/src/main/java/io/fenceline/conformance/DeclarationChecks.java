@@ -15,13 +15,16 @@ import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.Fence;
+import io.fenceline.driver.HoldableRoute;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.PowerRestore;
 import io.fenceline.driver.ReadinessSource;
 import io.fenceline.driver.Replication;
 import io.fenceline.driver.ReplicationUpkeep;
 import io.fenceline.driver.Restartable;
+import io.fenceline.driver.RouteDevice;
 import io.fenceline.driver.Settings;
+import io.fenceline.driver.SiteRoute;
 import io.fenceline.driver.Standby;
 import io.fenceline.driver.StandbyStart;
 import io.fenceline.driver.StartGate;
@@ -55,6 +58,10 @@ final class DeclarationChecks {
           Map.entry(Ability.DEADMAN, Deadman.class),
           Map.entry(Ability.START_GATE, StartGate.class),
           Map.entry(Ability.POWER_RESTORE, PowerRestore.class),
+          Map.entry(Ability.ROUTE, RouteDevice.class),
+          Map.entry(Ability.ROUTE_HOLD, HoldableRoute.class),
+          Map.entry(Ability.ROUTE_AT_SITE, SiteRoute.class),
+          Map.entry(Ability.ROUTE_NEEDS_ENDPOINT, RouteDevice.class),
           Map.entry(Ability.CHEAP_READS, Device.class),
           Map.entry(Ability.TELLS_ROLE, Device.class));
 
@@ -116,6 +123,11 @@ final class DeclarationChecks {
       assertThat(description.roles())
           .as("the roles, which must allow a shield if there is a perimeter(), and else a fence")
           .contains(subject.rig.perimeter().isPresent() ? Role.SHIELD : Role.FENCE);
+    }
+    if (description.abilities().contains(Ability.ROUTE)) {
+      assertThat(subject.driver.name())
+          .as("the name of a route's driver")
+          .endsWith(RouteDevice.DRIVER_SUFFIX);
     }
     if (description.runsOn() != RunsOn.ANY_NODE) {
       assertThat(description.place())

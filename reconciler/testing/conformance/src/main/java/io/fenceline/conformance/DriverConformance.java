@@ -16,9 +16,10 @@ import org.junit.jupiter.api.TestFactory;
  * Tests one driver, with one set of settings, against a device that the subclass works.
  *
  * <p>The checks that apply follow from the driver's description: a fence or a shield, a dead-man
- * switch, or a probe that only reads. They run in turn on one device, so a {@code @BeforeEach}
- * method starts it once for all of them. Each opens the driver afresh, and ends by looking for
- * secrets in what the driver said and for anything that it left behind.
+ * switch, a probe that only reads, or a route, whose test extends {@link RouteConformance}. They
+ * run in turn on one device, so a {@code @BeforeEach} method starts it once for all of them. Each
+ * opens the driver afresh, and ends by looking for secrets in what the driver said and for anything
+ * that it left behind.
  */
 public abstract class DriverConformance {
   protected DriverConformance() {}

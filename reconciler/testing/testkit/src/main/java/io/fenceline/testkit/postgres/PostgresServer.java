@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import static org.awaitility.Awaitility.await;
 
 import io.fenceline.testkit.Services;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -13,15 +12,12 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * One server in a temporary directory, run as the postgres user when the test is root. It trusts
@@ -31,10 +27,11 @@ public final class PostgresServer implements Database, AutoCloseable {
   /** The system property that chooses a major version, in place of the machine's own. */
   public static final String VERSION_PROPERTY = "postgres.version";
 
-  static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
+  static final Duration WAIT_TIMEOUT = ServerHome.WAIT_TIMEOUT;
 
   private final ServerLocation location;
   private final Path bin;
+  private final ServerHome serverHome;
   private final Path home;
   private final List<Runnable> closers = new CopyOnWriteArrayList<>();
 
@@ -47,15 +44,11 @@ public final class PostgresServer implements Database, AutoCloseable {
               ? Services.postgresPrograms(version)
               : Objects.requireNonNull(
                   Services.program("pg_ctl", "postgresql").toRealPath().getParent());
-      this.home = Files.createTempDirectory("fenceline-pg").toRealPath();
-      if (Services.isRoot()) {
-        Files.setOwner(
-            home,
-            home.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
-      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    this.serverHome = ServerHome.create("fenceline-pg");
+    this.home = serverHome.path();
   }
 
   /** A running primary of a new cluster. The lines are added to its postgresql.conf. */
@@ -208,19 +201,7 @@ public final class PostgresServer implements Database, AutoCloseable {
 
   /** Kills all its processes, as a power cut would, whoever started them. */
   public void kill() {
-    List<ProcessHandle> killed = new ArrayList<>();
-    await()
-        .atMost(WAIT_TIMEOUT)
-        .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(10))
-        .until(
-            () -> {
-              List<ProcessHandle> left = processes();
-              left.forEach(ProcessHandle::destroyForcibly);
-              killed.addAll(left);
-              // Until it has been reaped, a dead postmaster keeps the next one from starting.
-              return killed.stream().noneMatch(ProcessHandle::isAlive);
-            });
+    serverHome.killProcesses();
   }
 
   /** Kills it and removes its start permit, as a reboot would. It is not started again. */
@@ -306,64 +287,15 @@ public final class PostgresServer implements Database, AutoCloseable {
 
   /** Runs one of PostgreSQL's programs, or any by its absolute path, as the server's user. */
   public String run(String program, String... arguments) {
-    List<String> words = new ArrayList<>(location.prefix());
-    if (Services.isRoot()) {
-      words.addAll(
-          List.of(
-              Services.program("setpriv", "util-linux").toString(),
-              "--reuid=postgres",
-              "--regid=postgres",
-              "--init-groups"));
-    }
+    List<String> words = ServerHome.launcher(location);
     words.add(bin.resolve(program).toString());
     words.addAll(List.of(arguments));
-    try {
-      return execute(words);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException(e);
-    }
+    return serverHome.run(words);
   }
 
-  private String execute(List<String> words) throws IOException, InterruptedException {
-    Path output = Files.createTempFile(home, "output", ".txt");
-    ProcessBuilder builder =
-        new ProcessBuilder(words)
-            .directory(new File("/"))
-            .redirectErrorStream(true)
-            .redirectOutput(output.toFile());
-    builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
-    builder.environment().putAll(Map.of("HOME", home.toString(), "LC_ALL", "C"));
-    Process process = builder.start();
-    try {
-      boolean succeeded =
-          process.waitFor(WAIT_TIMEOUT.toSeconds(), TimeUnit.SECONDS) && process.exitValue() == 0;
-      String said = Files.readString(output).strip();
-      if (!succeeded) {
-        throw new IllegalStateException(String.join(" ", words) + " failed: " + said);
-      }
-      return said;
-    } finally {
-      process.destroyForcibly();
-      Files.delete(output);
-    }
-  }
-
-  /** Found by working directory, which also holds across PID namespaces. */
+  /** Its processes, whoever started them. */
   public List<ProcessHandle> processes() {
-    return ProcessHandle.allProcesses()
-        .filter(
-            process -> {
-              try {
-                return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/cwd"))
-                    .startsWith(home);
-              } catch (IOException notOurs) {
-                return false;
-              }
-            })
-        .toList();
+    return serverHome.processes();
   }
 
   /** Has something that uses the server closed before it. */
@@ -381,12 +313,6 @@ public final class PostgresServer implements Database, AutoCloseable {
       kill();
     }
     removePermits();
-    try (Stream<Path> files = Files.walk(home)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-        Files.deleteIfExists(file);
-      }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    serverHome.delete();
   }
 }
