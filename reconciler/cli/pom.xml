@@ -88,6 +88,13 @@
                     <exclude>**/module-info.class</exclude>
                   </excludes>
                 </filter>
+                <!-- Only its messages are used. It must not offer itself as the JVM's resolver. -->
+                <filter>
+                  <artifact>dnsjava:dnsjava</artifact>
+                  <excludes>
+                    <exclude>META-INF/services/**</exclude>
+                  </excludes>
+                </filter>
               </filters>
             </configuration>
           </execution>

@@ -5,20 +5,18 @@ name: orders-behind-haproxy
 description: A PostgreSQL pair behind two central HAProxy instances, with one more at each site.
 initial_owner: dc1
 
+# The central instances enable only the owner's server, which has its site's name.
+routes:
+  - name: balancers
+    driver: haproxy
+    with: {master_sockets: ["203.0.113.41:9999", "203.0.113.42:9999"], backend: orders}
+
 sites:
   dc1:
     networks: [192.0.2.0/25]
     replicas: [192.0.2.41]
     targets:
       - {name: db, driver: postgres, with: {data_dir: /srv/orders, host: 192.0.2.41, port: 5441}}
-      # The traffic switch: a failover closes the old site's server and opens the new one's.
-      - name: traffic
-        driver: haproxy
-        layer: workload # so that it moves with the database, and stays closed on a standby
-        required: false
-        with:
-          master_sockets: &balancers ["203.0.113.41:9999", "203.0.113.42:9999"]
-          server: {backend: orders, name: dc1}
       # The site's own HAProxy, in front of its database, rejects the other site.
       - name: edge
         role: shield
@@ -36,11 +34,4 @@ sites:
     replicas: [198.51.100.41]
     targets:
       - {name: db, driver: postgres, with: {data_dir: /srv/orders, host: 198.51.100.41, port: 5441}}
-      - name: traffic
-        driver: haproxy
-        layer: workload
-        required: false
-        with:
-          master_sockets: *balancers
-          server: {backend: orders, name: dc2}
       - {name: edge, role: shield, driver: haproxy, ports: [6441], with: *edge}

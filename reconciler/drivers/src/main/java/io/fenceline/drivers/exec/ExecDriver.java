@@ -13,8 +13,6 @@ import io.fenceline.drivers.support.BuiltInDriver;
 import io.fenceline.drivers.support.TimeSettings;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Runs {@code NAME ACTION args...} from the node's exec directory. */
 public final class ExecDriver extends BuiltInDriver {
@@ -27,11 +25,7 @@ public final class ExecDriver extends BuiltInDriver {
 
   @Override
   public Description describe(Settings settings) {
-    String identity =
-        Stream.concat(Stream.of(settings.text("command")), settings.texts("args").stream())
-            // Quoted where needed, so that ["a b"] and ["a", "b"] stay two devices.
-            .map(word -> word.matches("[\\w./:=@-]+") ? word : "'" + word.replace("'", "''") + "'")
-            .collect(Collectors.joining(" "));
+    String identity = ExecProgram.identity(settings);
     Optional<Duration> expiry = TimeSettings.expiry(settings);
     Description.Builder description =
         Description.builder(expiry.isPresent() ? Layer.POWER : Layer.WORKLOAD, Place.SITE, identity)

@@ -1,7 +1,5 @@
 package io.fenceline.drivers.haproxy;
 
-import static java.util.stream.Collectors.joining;
-
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Description.Role;
@@ -14,7 +12,6 @@ import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.BuiltInDriver;
-import java.util.List;
 import java.util.Optional;
 
 /** Takes a server out of HAProxy, or has a frontend reject the other sites. */
@@ -25,13 +22,11 @@ public final class HaproxyDriver extends BuiltInDriver {
 
   @Override
   public Description describe(Settings settings) {
-    List<HaproxyInstance> instances = HaproxyInstance.all(settings);
-    List<RuntimeApiSocket> sockets = instances.stream().map(HaproxyInstance::socket).toList();
+    HaproxyGroup group = HaproxyGroup.of(settings);
     TrafficBlock block = trafficBlock(settings);
-    boolean local = sockets.stream().anyMatch(RuntimeApiSocket::isLocal);
+    boolean local = group.anyIsLocal();
     Place place = local || block instanceof AclShield ? Place.SITE : Place.LEADER;
-    String identity =
-        block.name() + " in " + sockets.stream().map(RuntimeApiSocket::name).collect(joining(","));
+    String identity = block.name() + " in " + group.socketNames();
     Description.Builder description =
         Description.builder(Layer.NETWORK, place, identity)
             .abilities(Ability.FENCE)
@@ -45,7 +40,7 @@ public final class HaproxyDriver extends BuiltInDriver {
       // A shield's reads are not cheap: its check lists every session in HAProxy.
       return description.roles(Role.SHIELD).needsNetworks(true).build();
     }
-    if (sockets.stream().allMatch(RuntimeApiSocket::isLocal)) {
+    if (group.instances().stream().allMatch(instance -> instance.socket().isLocal())) {
       description.abilities(Ability.CHEAP_READS);
     }
     return description.roles(Role.FENCE).build();
@@ -53,7 +48,7 @@ public final class HaproxyDriver extends BuiltInDriver {
 
   @Override
   public Device open(Settings settings, Host host) {
-    return new HaproxyDevice(HaproxyInstance.all(settings), trafficBlock(settings));
+    return new HaproxyDevice(HaproxyGroup.of(settings), trafficBlock(settings));
   }
 
   private static TrafficBlock trafficBlock(Settings settings) {

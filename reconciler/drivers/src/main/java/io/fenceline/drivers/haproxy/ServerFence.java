@@ -16,6 +16,7 @@ final class ServerFence implements TrafficBlock {
   // Bits of srv_admin_state. Maintenance that is inherited, or comes from DNS, ends by itself.
   private static final int FORCED_MAINTENANCE = 0x01;
   private static final int DISABLED_IN_CONFIGURATION = 0x04;
+  private static final int FORCED_DRAIN = 0x08;
 
   private static final String STATISTICS_OF_SERVERS = "4";
 
@@ -27,6 +28,13 @@ final class ServerFence implements TrafficBlock {
     backend = HaproxyWorker.name(settings, "backend");
     server = HaproxyWorker.name(settings, "name");
     disabledIsDurable = settings.flag("disabled_is_durable").orElse(false);
+  }
+
+  /** A server of a route. */
+  ServerFence(String backend, String server) {
+    this.backend = backend;
+    this.server = server;
+    this.disabledIsDurable = false;
   }
 
   @Override
@@ -91,7 +99,12 @@ final class ServerFence implements TrafficBlock {
     }
   }
 
-  private Reading readCurrent(HaproxyWorker worker) {
+  /** Whether it is in the state that {@link #open} sets. */
+  boolean isEnabled(HaproxyWorker worker) {
+    return !has(state(worker), FORCED_MAINTENANCE | FORCED_DRAIN);
+  }
+
+  Reading readCurrent(HaproxyWorker worker) {
     Map<String, String> state = state(worker);
     if (!has(state, FORCED_MAINTENANCE)) {
       return Reading.notFenced(name() + " is not in maintenance");

@@ -4,8 +4,10 @@ import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.driver.RouteReading;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -19,6 +21,7 @@ import tools.jackson.databind.JsonNode;
 public record ActionOutput(String name, String text, boolean truncated, List<String> secrets) {
   private static final String READING_EXAMPLE = "{\"state\":\"FENCED\",\"durable\":true}";
   private static final String READINESS_EXAMPLE = "{\"ready\":true,\"lag_bytes\":0}";
+  private static final String ROUTE_EXAMPLE = "{\"points_at\":\"dc1\",\"held\":false}";
 
   /** The standard output of a program, which must have succeeded. */
   public static ActionOutput of(Subprocess.Result result) {
@@ -51,6 +54,26 @@ public record ActionOutput(String name, String text, boolean truncated, List<Str
     boolean ready = answer.path("ready").booleanValue();
     return new Readiness(
         ready, measured ? lag.longValue() : null, detail(answer, ready ? "yes" : "no"));
+  }
+
+  /** A route's check, compared with the site that it should point at. */
+  public RouteReading routeReading(@Nullable String owner) {
+    JsonNode answer = object(Set.of("points_at", "held", "detail"), ROUTE_EXAMPLE);
+    JsonNode pointsAt = answer.path("points_at");
+    JsonNode held = answer.path("held");
+    if (!(pointsAt.isString() || pointsAt.isNull())
+        || !(held.isBoolean() || held.isMissingNode())) {
+      throw malformed(ROUTE_EXAMPLE);
+    }
+    String site = DeviceJson.text(pointsAt);
+    return new RouteReading(
+        site.equals(owner) ? RouteReading.Pointing.THERE : RouteReading.Pointing.ELSEWHERE,
+        held.isBoolean() ? held.booleanValue() : null,
+        detail(
+            answer,
+            site.isEmpty()
+                ? "it points nowhere"
+                : "it points at " + DeviceText.quote(site, secrets)));
   }
 
   @Override

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A shell script whose device is a file. */
 class ExecConformanceTest extends DriverConformance {
-  private static final String FAULTS =
+  static final String FAULTS =
       """
       #!/bin/sh
       cd "${0%/*}" || exit

@@ -43,6 +43,11 @@ final class Haproxy implements AutoCloseable {
         server dc2 127.0.0.1:SERVER_PORT disabled
       backend other
         server dc1 127.0.0.1:SERVER_PORT
+      listen routed
+        bind 127.0.0.1:ROUTED_PORT
+        default-server disabled
+        server dc1 127.0.0.1:SERVER_PORT
+        server second 127.0.0.1:SECOND_PORT
       listen web
         mode http
         bind 127.0.0.1:HTTP_PORT
@@ -55,7 +60,9 @@ final class Haproxy implements AutoCloseable {
   final int tcpPort = Services.freePort();
   final int httpPort = Services.freePort();
   final int apiPort = Services.freePort();
+  final int routedPort = Services.freePort();
   final BackendServer server = new BackendServer();
+  final BackendServer secondServer = new BackendServer();
 
   private final Path directory;
   private final Process master;
@@ -73,6 +80,8 @@ final class Haproxy implements AutoCloseable {
             .replace("TCP_PORT", "" + tcpPort)
             .replace("HTTP_PORT", "" + httpPort)
             .replace("SERVER_PORT", "" + server.port())
+            .replace("ROUTED_PORT", "" + routedPort)
+            .replace("SECOND_PORT", "" + secondServer.port())
             .replace("DIR", directory.toString()));
     master =
         new ProcessBuilder(program, "-W", "-db", "-S", file("master"), "-f", file("cfg"))
@@ -119,6 +128,7 @@ final class Haproxy implements AutoCloseable {
     master.destroyForcibly().onExit().join();
     workers.forEach(ProcessHandle::destroyForcibly);
     server.close();
+    secondServer.close();
   }
 
   private String workerPid() {
