@@ -101,16 +101,16 @@ record PgbouncerFile(Path path, String database) {
     StringBuilder result = new StringBuilder();
     Matcher parameter = PARAMETER.matcher(parameters);
     boolean present = false;
-    int end = 0;
+    int copied = 0;
     while (parameter.find()) {
       boolean isKey = parameter.group(1).equals(key);
       boolean differs = isKey && !Set.of(value, "'" + value + "'").contains(parameter.group(2));
       present |= isKey;
-      result.append(parameters, end, parameter.start(2));
+      result.append(parameters, copied, parameter.start(2));
       result.append(differs ? value : parameter.group(2));
-      end = parameter.end();
+      copied = parameter.end();
     }
-    if (end < parameters.length()) {
+    if (copied < parameters.length()) {
       throw new ConfigurationException(
           "%s:%d: the entry for %s is not a list of KEY=VALUE"
               .formatted(path, lineNumber, database));

@@ -181,8 +181,10 @@ class PgbouncerRouteTest {
 
   @Test
   void afterACrashClientsDoNotWaitForTheLoginBackOff() throws Exception {
-    failALogin();
+    Future<String> waiting = failALogin();
     assertDone(route.point(call(), at(DC2)));
+    assertThatThrownBy(() -> waiting.get(60, TimeUnit.SECONDS))
+        .hasCauseInstanceOf(SQLException.class);
     assertThat(siteOfNewClient()).isEqualTo(DC2);
   }
 
