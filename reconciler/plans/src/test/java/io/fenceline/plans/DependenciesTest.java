@@ -65,7 +65,8 @@ class DependenciesTest {
           new ParsedPlan.Dependency(new PlanName("p" + (i + 1) % 10_000), at);
       plans.put(
           name,
-          new ParsedPlan(name, at, null, false, List.of(), List.of(), List.of(next), null, null, List.of()));
+          new ParsedPlan(
+              name, at, null, false, List.of(), List.of(), List.of(next), null, null, List.of()));
     }
     RepositoryProblems problems = new RepositoryProblems();
     DependencyRules.check(plans, true, problems);

@@ -1,21 +1,22 @@
 package io.fenceline.plans;
-import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.fenceline.model.plan.ClientRoute;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.fenceline.model.plan.Site;
-import java.util.List;
-import io.fenceline.model.plan.Endpoint;
-import io.fenceline.model.plan.Plan;
-import io.fenceline.model.plan.SecretUse;
-import java.util.Set;
-import io.fenceline.plans.document.PlanRenderer;
-import org.junit.jupiter.api.Test;
 
 import static io.fenceline.plans.TestRepositories.edit;
 import static io.fenceline.plans.TestRepositories.only;
 import static io.fenceline.plans.TestRepositories.onlyError;
 import static io.fenceline.plans.TestRepositories.read;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fenceline.model.plan.ClientRoute;
+import io.fenceline.model.plan.Endpoint;
+import io.fenceline.model.plan.Plan;
+import io.fenceline.model.plan.SecretUse;
+import io.fenceline.model.plan.Site;
+import io.fenceline.plans.document.PlanRenderer;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A plan's routes, and its sites' endpoints. */
 class RoutePlansTest {
@@ -56,14 +57,17 @@ class RoutePlansTest {
     Set<SecretUse> bound = SecretUse.in(only(read(PLAN)));
 
     assertThat(bound).extracting(SecretUse::secret).containsExactly("pool");
-    assertThat(SecretUse.in(only(read(edit(PLAN, "app1", "app2"))))).doesNotContainAnyElementsOf(bound);
-    assertThat(SecretUse.in(only(read(edit(PLAN, "user:", "host: 203.0.113.9, user:"))))).doesNotContainAnyElementsOf(bound);
+    assertThat(SecretUse.in(only(read(edit(PLAN, "app1", "app2")))))
+        .doesNotContainAnyElementsOf(bound);
+    assertThat(SecretUse.in(only(read(edit(PLAN, "user:", "host: 203.0.113.9, user:")))))
+        .doesNotContainAnyElementsOf(bound);
   }
 
   @Test
   void aTemplatesRoutesAreMergedByName() {
     String template =
-        "--- {apiVersion: fenceline/v1, kind: PlanTemplate, name: pooled, routes: [%s]}\n".formatted(POOL.replace("database: erp, ", ""));
+        "--- {apiVersion: fenceline/v1, kind: PlanTemplate, name: pooled, routes: [%s]}\n"
+            .formatted(POOL.replace("database: erp, ", ""));
     String plan = edit(PLAN, POOL, "{name: pool, with: {database: erp}}") + "extends: pooled\n";
 
     assertThat(only(read(plan + template))).isEqualTo(only(read(PLAN)));
@@ -86,13 +90,21 @@ class RoutePlansTest {
           driver: postgres   | driver: pgbouncer                | move this under the plan's "routes"
           """)
   void aMistakeIsNamedWithItsPlace(String right, String wrong, String message) {
-    assertThat(onlyError(read(edit(PLAN, right, wrong)))).startsWith("plans/p.yaml:").contains(message);
+    assertThat(onlyError(read(edit(PLAN, right, wrong))))
+        .startsWith("plans/p.yaml:")
+        .contains(message);
   }
 
   @Test
   void twoRoutesMayNotShareANameOrADevice() {
-    assertThat(onlyError(read(PLAN + "  - " + POOL + "\n"))).contains("already has a route of this name, on line 9");
-    assertThat(onlyError(read(PLAN + "---\n" + PLAN.replace("name: erp", "name: crm").replace("/srv/erp", "/srv/crm"))))
+    assertThat(onlyError(read(PLAN + "  - " + POOL + "\n")))
+        .contains("already has a route of this name, on line 9");
+    assertThat(
+            onlyError(
+                read(
+                    PLAN
+                        + "---\n"
+                        + PLAN.replace("name: erp", "name: crm").replace("/srv/erp", "/srv/crm"))))
         .contains("the route pool of plan erp already controls the same thing");
   }
 }

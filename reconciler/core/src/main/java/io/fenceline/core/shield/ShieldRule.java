@@ -3,7 +3,6 @@ package io.fenceline.core.shield;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.kernel.Draft;
-import io.fenceline.kernel.FenceVerdict;
 import io.fenceline.kernel.RetrySchedule;
 import io.fenceline.kernel.Rule;
 import io.fenceline.kernel.SiteEvidence;
@@ -73,7 +72,8 @@ public final class ShieldRule implements Rule {
                     || isBeingBroughtBack(site)
                     || !(site.verdict().isFenced()
                         || isBeingReread(site)
-                        || isRestartingAsStandby(site)))) {
+                        || isRestartingAsStandby(site)
+                        || (site.state().isReturningToStandby() && isProvenStandby(site))))) {
       return ShieldGuard.NEEDED;
     }
     if (others.stream().anyMatch(site -> !site.verdict().isFenced())) {
@@ -128,12 +128,21 @@ public final class ShieldRule implements Rule {
     return site.state().isReturningToStandby() && !isProvenStandby(site);
   }
 
-  /** Whether the site's workloads themselves prove a durable fence, which no release can undo. */
+  /**
+   * Whether the site's workloads themselves read as durably fenced. Releasing another fence does
+   * not undo that.
+   */
   public static boolean isProvenStandby(SiteEvidence site) {
-    FenceVerdict verdict = site.verdict();
-    return verdict.durable()
+    return !site.mayBeActive()
         && !site.readsOff()
-        && verdict.proofTargets().stream().allMatch(target -> target.layer() == Layer.WORKLOAD);
+        && site.site().levels().stream()
+            .anyMatch(
+                level ->
+                    level.targets().stream()
+                        .allMatch(
+                            target ->
+                                target.layer() == Layer.WORKLOAD
+                                    && site.of(target).reading().durable()));
   }
 
   /**

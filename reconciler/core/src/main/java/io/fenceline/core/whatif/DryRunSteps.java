@@ -77,7 +77,7 @@ final class DryRunSteps {
         }
         case COMPLETED -> {
           if (round.before().at(site).state().isReturningToStandby()) {
-            add(Kind.CHECK, site, "read " + site + "'s readiness, with the shields up");
+            add(Kind.CHECK, site, "read " + site + "'s readiness");
           }
         }
         default -> {}

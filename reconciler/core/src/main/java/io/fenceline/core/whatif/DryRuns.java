@@ -163,7 +163,11 @@ public final class DryRuns {
                   + ", but may still fail if its history has diverged, which cannot be checked now");
     }
     return dryRun
-        .withSteps(withDebtsExplained(DebtShieldSteps.madeConditional(steps, expected.end()), expected))
+        .withSteps(
+            withDebtsExplained(
+                ShieldSteps.madeConditional(
+                    steps, expected.end(), command instanceof Command.ReturnToStandby),
+                expected))
         .withDebts(
             expected.end().allSites().stream()
                 .filter(SiteEvidence::owesFence)

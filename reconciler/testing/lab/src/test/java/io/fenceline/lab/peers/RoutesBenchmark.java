@@ -1,23 +1,27 @@
 package io.fenceline.lab.peers;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.util.Map;
-import java.util.stream.IntStream;
+
 import io.fenceline.lab.bench.FigureWithTarget;
-import java.util.TreeMap;
-import java.util.NavigableMap;
+import io.fenceline.lab.sites.Lab;
+import io.fenceline.lab.sites.PooledClients;
+import io.fenceline.lab.sites.Site;
 import io.fenceline.lab.support.TestFiles;
-import java.util.List;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Files;
-import java.util.function.BiFunction;
-import io.fenceline.lab.sites.PooledClients;
-import io.fenceline.lab.sites.Lab;
-import java.time.LocalDateTime;
-import io.fenceline.lab.sites.Site;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 
-/** Prints what clients behind PgBouncer see of a switchover, beside Patroni's gap in writes, and how soon the route follows a crash. */
+/**
+ * Prints what clients behind PgBouncer see of a switchover, beside Patroni's gap in writes, and how
+ * soon the route follows a crash.
+ */
 public final class RoutesBenchmark {
   private static final int DEFAULT_MOVES = 20;
   private static final int RUNS = 3;
@@ -27,18 +31,26 @@ public final class RoutesBenchmark {
 
   /** Takes a directory, and optionally the number of switchovers. */
   public static void main(String[] arguments) {
-    int moves = arguments.length > 1 ? MachineConditions.count("MOVES", arguments[1]) : DEFAULT_MOVES;
-    MachineConditions.requireLab(Map.of("patroni", PatroniMember.PACKAGES, "pgbouncer", "pgbouncer"));
+    int moves =
+        arguments.length > 1 ? MachineConditions.count("MOVES", arguments[1]) : DEFAULT_MOVES;
+    MachineConditions.requireLab(
+        Map.of("patroni", PatroniMember.PACKAGES, "pgbouncer", "pgbouncer"));
     MachineConditions.print();
     System.out.println("\nswitchover: the longest wait of a client, median (range) of " + moves);
     RunFigures waits = withPooler((lab, clients) -> longestWaits(lab, clients, moves));
     System.out.printf("  %-34s %s%n", "Fenceline, through PgBouncer", waits.show("%.2f", "s"));
     System.out.println("  No client saw an error, and no commit was lost.");
-    double patroni = Outage.repeat(Patroni.DEFAULTS, RUNS, phase -> Outage.ofMove(Patroni.DEFAULTS));
+    double patroni =
+        Outage.repeat(Patroni.DEFAULTS, RUNS, phase -> Outage.ofMove(Patroni.DEFAULTS));
     System.out.println(FigureWithTarget.atMost("times Patroni", waits.median() / patroni, 0.2));
 
-    System.out.println("\ncrash: from the promotion to the pooler's reload, median (range) of " + RUNS);
-    RunFigures delays = new RunFigures(IntStream.range(0, RUNS).mapToObj(run -> withPooler(RoutesBenchmark::delayAfterCrash)).toList());
+    System.out.println(
+        "\ncrash: from the promotion to the pooler's reload, median (range) of " + RUNS);
+    RunFigures delays =
+        new RunFigures(
+            IntStream.range(0, RUNS)
+                .mapToObj(run -> withPooler(RoutesBenchmark::delayAfterCrash))
+                .toList());
     System.out.printf("  %-34s %s%n", "Fenceline", delays.show("%.0f", "ms"));
     MachineConditions.print();
   }
@@ -87,11 +99,26 @@ public final class RoutesBenchmark {
     String line =
         lab.nodes.await(
             "the reload",
-            () -> clients.pooler.log().lines().filter(each -> each.contains(reload)).skip(before).findFirst().orElse(""),
+            () ->
+                clients
+                    .pooler
+                    .log()
+                    .lines()
+                    .filter(each -> each.contains(reload))
+                    .skip(before)
+                    .findFirst()
+                    .orElse(""),
             found -> !found.isEmpty());
     Instant reloaded =
-        LocalDateTime.parse(line.substring(0, 23).replace(' ', 'T')).atZone(ZoneId.systemDefault()).toInstant();
-    Instant promoted = TestFiles.unchecked(() -> Files.getLastModifiedTime(survivor.dataDir().resolve("pg_wal/00000002.history"))).toInstant();
+        LocalDateTime.parse(line.substring(0, 23).replace(' ', 'T'))
+            .atZone(ZoneId.systemDefault())
+            .toInstant();
+    Instant promoted =
+        TestFiles.unchecked(
+                () ->
+                    Files.getLastModifiedTime(
+                        survivor.dataDir().resolve("pg_wal/00000002.history")))
+            .toInstant();
     return Duration.between(promoted, reloaded).toNanos() / 1e6;
   }
 }

@@ -1,20 +1,28 @@
 package io.fenceline.lab.sites;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
+
 import io.fenceline.core.route.RouteStatus;
-import java.util.Map;
-import io.fenceline.model.command.Finding;
 import io.fenceline.core.status.PlanStatus;
-import java.sql.DriverManager;
-import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
-import java.sql.Connection;
+import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.HistoryEntry.Event;
+import io.fenceline.testkit.postgres.PgbouncerServer;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
 
 /** Clients behind a real PgBouncer. {@code -Dmoves=N} sets the number of switchovers. */
 class RoutedClientsTest extends LabTestBase {
   private static final int MOVES = Integer.getInteger("moves", 4);
-  private static final String SETTINGS = "replication: {mode: sync}\nfailover: {automatic: true, cooldown_seconds: 1}\n";
+  private static final String SETTINGS =
+      "replication: {mode: sync}\nfailover: {automatic: true, cooldown_seconds: 1}\n";
 
   private PooledClients clients;
   private Site owner;
@@ -46,7 +54,10 @@ class RoutedClientsTest extends LabTestBase {
     for (int move = 0; move < MOVES; move++) {
       Site to = standby();
       String yaml = "move: {to: %s, from_generation: %d}\n".formatted(to.name(), generation);
-      switchOver(move % 4 < 2 ? this::requestSwitchover : () -> lab.commit(SETTINGS + clients.routesYaml() + yaml));
+      switchOver(
+          move % 4 < 2
+              ? this::requestSwitchover
+              : () -> lab.commit(SETTINGS + clients.routesYaml() + yaml));
     }
 
     assertThat(history(Event.SHIELD_RAISED)).isEmpty();
@@ -76,7 +87,10 @@ class RoutedClientsTest extends LabTestBase {
       throw new IllegalStateException(e);
     }
 
-    PlanStatus after = await("the end of the switchover", status -> status.operation() == null && status.canFailOver());
+    PlanStatus after =
+        await(
+            "the end of the switchover",
+            status -> status.operation() == null && status.canFailOver());
     owner = after.owner().value().equals("dc1") ? dc1 : dc2;
     generation = after.generation().value();
     clients.awaitWrites(owner);
@@ -101,16 +115,27 @@ class RoutedClientsTest extends LabTestBase {
     owner.crash();
 
     awaitActive(survivor, generation + 1);
-    await("the route's failure", status -> status.attention().stream().anyMatch(finding -> finding.code() == Finding.Code.ROUTE_FAILING));
+    await(
+        "the route's failure",
+        status ->
+            status.attention().stream()
+                .anyMatch(finding -> finding.code() == Finding.Code.ROUTE_FAILING));
     clients.pooler.start();
 
-    nodes.await("the route", () -> route().problem() == null && new SiteName(survivor.name()).equals(route().pointsAt()));
-    assertThat(clients.pooler.pointsAt()).isEqualTo(survivor.db().address() + ":" + Site.POSTGRES_PORT);
+    nodes.await(
+        "the route",
+        () ->
+            route().problem() == null && new SiteName(survivor.name()).equals(route().pointsAt()));
+    assertThat(clients.pooler.pointsAt())
+        .isEqualTo(survivor.db().address() + ":" + Site.POSTGRES_PORT);
   }
 
   private Connection connect() throws SQLException {
-    String tunnel = lab.clients.tunnel(Network.OPERATOR, clients.pooler.address(), clients.pooler.port());
-    return DriverManager.getConnection("jdbc:postgresql://%s/%s?user=postgres&sslmode=disable&prepareThreshold=0".formatted(tunnel, PgbouncerServer.DATABASE));
+    String tunnel =
+        lab.clients.tunnel(Network.OPERATOR, clients.pooler.address(), clients.pooler.port());
+    return DriverManager.getConnection(
+        "jdbc:postgresql://%s/%s?user=postgres&sslmode=disable&prepareThreshold=0"
+            .formatted(tunnel, PgbouncerServer.DATABASE));
   }
 
   private void restartNode(Host host) {
@@ -122,7 +147,7 @@ class RoutedClientsTest extends LabTestBase {
 
   private void switchOver(Runnable request) {
     request.run();
-clients.awaitSwitchover(standby(), generation + 1);
+    clients.awaitSwitchover(standby(), generation + 1);
     owner = standby();
     generation++;
   }
