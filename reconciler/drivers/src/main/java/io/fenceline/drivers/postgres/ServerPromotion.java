@@ -16,12 +16,17 @@ final class ServerPromotion {
   private static final Duration POLL = Duration.ofMillis(2);
   private static final Duration OBSTACLE_INTERVAL = Duration.ofMillis(500);
 
+  /** Most promotions have ended by then. */
+  private static final Duration FIRST_WAKE_UP = Duration.ofMillis(150);
+
   private final PostgresInstance instance;
   private final DataDirectory directory;
   private final Postmaster postmaster;
   private final ReplayObstacles obstacles;
   private final Deadline deadline;
   private Deadline nextLook = Deadline.after(OBSTACLE_INTERVAL);
+  private Duration wakeUpInterval = FIRST_WAKE_UP;
+  private Deadline nextWakeUp = Deadline.after(FIRST_WAKE_UP);
   private boolean asked;
   private boolean restartedAfterExit;
   private boolean targetsCleared;
@@ -90,6 +95,8 @@ final class ServerPromotion {
     }
     if (!asked && state == ControlData.State.ARCHIVE_RECOVERY && canBeAsked(server)) {
       ask();
+    } else if (asked && state == ControlData.State.ARCHIVE_RECOVERY && nextWakeUp.expired()) {
+      wakeUp();
     } else if (nextLook.expired()) {
       obstacles.endConflictingQueries();
       if (obstacles.restoreCommandHangs()) {
@@ -137,5 +144,18 @@ final class ServerPromotion {
       result.orThrow();
     }
     asked = true;
+    nextWakeUp = Deadline.after(wakeUpInterval);
+  }
+
+  /**
+   * If the request arrives just as an attempt to stream begins, PostgreSQL counts that attempt as
+   * failed, and sleeps for wal_retrieve_retry_interval (5 s) before it goes on. A reload ends the
+   * sleep.
+   */
+  private void wakeUp() {
+    // If the server has exited meanwhile, the next step finds that out.
+    var unused = instance.programs().postgres("pg_ctl", List.of("reload"), deadline).run(deadline);
+    wakeUpInterval = wakeUpInterval.multipliedBy(2);
+    nextWakeUp = Deadline.after(wakeUpInterval);
   }
 }
