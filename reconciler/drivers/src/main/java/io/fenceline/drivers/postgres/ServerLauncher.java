@@ -45,9 +45,11 @@ record ServerLauncher(
     }
     StartOptions.saveForUnit(directory, List.of());
     Subprocess.Result result = runPgCtl(overrides, up, deadline);
-    return result.exit() == 0
-        ? Optional.empty()
-        : Optional.of("see " + logFile() + " (" + result.summary() + ")");
+    if (result.exit() != 0) {
+      return Optional.of("see " + logFile() + " (" + result.summary() + ")");
+    }
+    // On PostgreSQL 18, pg_ctl succeeds if a standby that was shut down cleanly exits as it starts.
+    return PidFile.live(directory).isPresent() ? Optional.empty() : Optional.of("see " + logFile());
   }
 
   /** Where an operator finds the server's output. */

@@ -132,7 +132,7 @@ class PostgresInspectionTest {
           .containsEntry("archiving", "archive_mode off")
           .containsEntry("the roles that pg_hba.conf admits from no other host", "monitor");
       assertThat(settings.get("the collation versions"))
-          .matches(versioned.isEmpty() ? "none" : "\\d+\\.\\d+.*");
+          .matches(versioned.isEmpty() ? "none" : "\\d+(\\.\\d+)*");
       assertThat(settings.get("PostgreSQL's version")).matches("\\d+\\.\\d+");
     }
   }

@@ -69,6 +69,14 @@ public final class PostgresServer implements Database, AutoCloseable {
               "-E",
               "UTF8",
               "--wal-segsize=1");
+          // From PostgreSQL 18 a new cluster has checksums, with which it needs no hints for a
+          // rewind.
+          if (List.of(configuration).contains("wal_log_hints = off")
+              && server
+                  .run("pg_controldata", server.dataDir().toString())
+                  .matches("(?s).*checksum version: +1.*")) {
+            server.run("pg_checksums", "--disable", "--no-sync", server.dataDir().toString());
+          }
           server.append("pg_hba.conf", "host all all all trust", "host replication all all trust");
           // Tests kill processes and never the kernel, so nothing needs to reach the disk.
           server.append(
