@@ -39,5 +39,12 @@ public enum Ability {
   /** Implements {@link SiteRoute}. */
   ROUTE_AT_SITE,
   /** A route that uses {@link RouteDestination#host}, so every site must have an endpoint. */
-  ROUTE_NEEDS_ENDPOINT
+  ROUTE_NEEDS_ENDPOINT,
+  /**
+   * A route that publishes the owner's host in DNS. Every endpoint must have the same port, and an
+   * address or a full host name.
+   */
+  ROUTE_IN_DNS,
+  /** A route that is told the plan at each call, so several plans may use the same settings. */
+  ROUTE_PER_PLAN
 }

@@ -17,6 +17,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A plan's routes, and its sites' endpoints. */
 class RoutePlansTest {
@@ -93,6 +94,33 @@ class RoutePlansTest {
     assertThat(onlyError(read(edit(PLAN, right, wrong))))
         .startsWith("plans/p.yaml:")
         .contains(message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"exec, with: {command: notify}", "http, with: {url: 'https://example.com/moved'}"})
+  void plansMayShareAHookButOnePlanMayNotHaveItTwice(String hook) {
+    String plan = edit(PLAN, POOL, "{name: hook, driver: " + hook + "}");
+
+    assertThat(read(plan + "---\n" + plan.replace("erp", "crm")).plans())
+        .hasSize(2);
+    assertThat(onlyError(read(plan + "  - {name: again, driver: " + hook + "}\n")))
+        .contains("the route hook of plan erp already controls the same thing");
+  }
+
+  @Test
+  void aDnsRouteNeedsOnePortAndFullHostNames() {
+    String twoPorts =
+        edit(
+            PLAN,
+            POOL,
+            "{name: record, driver: dns, with: {server: 192.0.2.53, zone: example.com, name: db.example.com, key_name: k, key: {secret: k}}}");
+    String onePort = edit(twoPorts, "6000", "5433");
+
+    assertThat(only(read(onePort)).routes()).hasSize(1);
+    assertThat(onlyError(read(twoPorts))).contains("have the ports [5433, 6000]");
+    assertThat(onlyError(read(edit(onePort, "192.0.2.11", "db1"))))
+        .contains("short host name \"db1\"");
   }
 
   @Test

@@ -22,7 +22,7 @@ public final class DnsRouteDriver extends BuiltInDriver {
   @Override
   public Description describe(Settings settings) {
     return Description.builder(Layer.NETWORK, Place.LEADER, DnsRoute.identity(settings))
-        .abilities(Ability.ROUTE, Ability.ROUTE_NEEDS_ENDPOINT)
+        .abilities(Ability.ROUTE, Ability.ROUTE_NEEDS_ENDPOINT, Ability.ROUTE_IN_DNS)
         .credentialKeys("key_name", "key", "algorithm")
         .build();
   }

@@ -17,8 +17,8 @@ public abstract class ActionRoute implements HoldableRoute {
   /** The abilities of such a route. It is asked to hold only if {@code with.hold} says so. */
   public static Ability[] abilities(Settings settings) {
     return settings.flag("hold").orElse(false)
-        ? new Ability[] {Ability.ROUTE, Ability.ROUTE_HOLD}
-        : new Ability[] {Ability.ROUTE};
+        ? new Ability[] {Ability.ROUTE, Ability.ROUTE_PER_PLAN, Ability.ROUTE_HOLD}
+        : new Ability[] {Ability.ROUTE, Ability.ROUTE_PER_PLAN};
   }
 
   /**

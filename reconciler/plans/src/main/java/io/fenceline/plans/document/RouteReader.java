@@ -1,4 +1,7 @@
 package io.fenceline.plans.document;
+import java.util.Set;
+import io.fenceline.plans.yaml.SourceProblem;
+import java.util.TreeSet;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
@@ -52,6 +55,10 @@ final class RouteReader {
         .filter(route -> route.target().can(Ability.ROUTE_NEEDS_ENDPOINT))
         .findFirst()
         .ifPresent(route -> sites.forEach(site -> checkHasEndpoint(site, route)));
+    routes.stream()
+        .filter(parsed -> parsed.route().target().can(Ability.ROUTE_IN_DNS))
+        .findFirst()
+        .ifPresent(parsed -> checkEndpointsFitDns(parsed.field(), sites));
     return routes;
   }
 
@@ -115,6 +122,7 @@ final class RouteReader {
     String name = field.get("name").text().orElseThrow();
     Optional<String> node = field.get("node").text();
     String identity = description.identity().isEmpty() ? plan + "/" + name : description.identity();
+    String scope = description.abilities().contains(Ability.ROUTE_PER_PLAN) ? plan + "/" : "";
     String place = description.local() ? node.map(each -> "@" + each).orElse("") : "";
     Duration timeout = field.get("timeout_seconds").seconds().orElse(ClientRoute.DEFAULT_TIMEOUT);
     Target target =
@@ -129,7 +137,7 @@ final class RouteReader {
             description.place(),
             description.place(),
             timeout,
-            driver.name() + ":" + identity + place,
+            driver.name() + ":" + scope + identity + place,
             description.abilities(),
             description.credentialKeys(),
             driver.settingKinds(),
@@ -169,6 +177,29 @@ final class RouteReader {
       return true;
     }
     return false;
+  }
+
+  /** Otherwise the route would work until the first move, and then strand its clients. */
+  private static void checkEndpointsFitDns(YamlField route, List<ParsedSite> sites) {
+    Set<Integer> ports = new TreeSet<>();
+    for (ParsedSite site : sites) {
+      Endpoint endpoint = site.site().endpoint();
+      if (endpoint == null) {
+        continue;
+      }
+      ports.add(endpoint.port());
+      if (endpoint.host().matches("[^.:]*\\.?")) {
+        site.field()
+            .reportAtKey(
+                "DNS cannot send clients to the short host name %s; give %s an endpoint with an IP address or a full host name"
+                    .formatted(SourceProblem.quote(endpoint.host()), site.name()));
+      }
+    }
+    if (ports.size() > 1) {
+      route.report(
+          "DNS carries no port, and the sites' endpoints have the ports %s; use the same port at every site"
+              .formatted(ports));
+    }
   }
 
   private static void checkHasEndpoint(ParsedSite site, ClientRoute route) {

@@ -62,6 +62,8 @@ final class DeclarationChecks {
           Map.entry(Ability.ROUTE_HOLD, HoldableRoute.class),
           Map.entry(Ability.ROUTE_AT_SITE, SiteRoute.class),
           Map.entry(Ability.ROUTE_NEEDS_ENDPOINT, RouteDevice.class),
+          Map.entry(Ability.ROUTE_IN_DNS, RouteDevice.class),
+          Map.entry(Ability.ROUTE_PER_PLAN, RouteDevice.class),
           Map.entry(Ability.CHEAP_READS, Device.class),
           Map.entry(Ability.TELLS_ROLE, Device.class));
 
