@@ -15,7 +15,7 @@ import tools.jackson.databind.node.ObjectNode;
  * One line of the listing in a review: a field that differs between two rendered plans or
  * templates. It is only displayed. What a change means is decided from the {@code PlanDiff}.
  *
- * @param path as in the YAML, with targets by name
+ * @param path as in the YAML, with targets and routes by name
  * @param before null where it is added
  * @param after null where it is removed
  */
@@ -28,10 +28,10 @@ public record FieldChange(String path, @Nullable JsonNode before, @Nullable Json
     return betweenDocuments(before == null ? later.objectNode() : document(before), later);
   }
 
-  /** For plans or templates. It modifies both arguments, by keying their targets by name. */
+  /** For plans or templates. It modifies both arguments, by keying their lists by name. */
   static List<FieldChange> betweenDocuments(ObjectNode before, ObjectNode after) {
     List<FieldChange> changes = new ArrayList<>();
-    compare("", withTargetsByName(before), withTargetsByName(after), changes);
+    compare("", withListsByName(before), withListsByName(after), changes);
     return changes;
   }
 
@@ -39,15 +39,20 @@ public record FieldChange(String path, @Nullable JsonNode before, @Nullable Json
     return PlanRenderer.expanded(plan).remove(List.of("apiVersion", "kind", "name"));
   }
 
-  private static ObjectNode withTargetsByName(ObjectNode document) {
+  private static ObjectNode withListsByName(ObjectNode document) {
     for (JsonNode site : document.path("sites")) {
-      ObjectNode byName = document.objectNode();
-      for (JsonNode target : site.path("targets")) {
-        byName.set(((ObjectNode) target).remove("name").asString(), target);
-      }
-      ((ObjectNode) site).set("targets", byName);
+      keyByName((ObjectNode) site, "targets");
     }
+    keyByName(document, "routes");
     return document;
+  }
+
+  private static void keyByName(ObjectNode parent, String list) {
+    ObjectNode byName = parent.objectNode();
+    for (JsonNode item : parent.path(list)) {
+      byName.set(((ObjectNode) item).remove("name").asString(), item);
+    }
+    parent.set(list, byName);
   }
 
   private static void compare(

@@ -111,6 +111,18 @@ class DangersTest {
   }
 
   @Test
+  void routesAreListedByName() throws IOException {
+    String routed = PLAN + "routes: [{name: vip, driver: address, with: {address: 192.0.2.100}}]\n";
+
+    assertThat(FieldChange.between(read(PLAN), read(routed)))
+        .extracting(FieldChange::path)
+        .containsExactly("routes.vip");
+    assertThat(FieldChange.between(read(routed), read(routed.replace("2.100", "2.101"))))
+        .extracting(FieldChange::line)
+        .containsExactly("~ routes.vip.with.address: \"192.0.2.100\" -> \"192.0.2.101\"");
+  }
+
+  @Test
   void goingFromFenceToDemoteDisarms() throws IOException {
     Plan fence = read(PLAN.replace("alert", "fence"));
     Plan demote = read(PLAN.replace("alert", "demote"));
