@@ -51,10 +51,14 @@ final class HaproxyRoute implements RouteDevice {
         });
   }
 
-  /** One instance that points elsewhere is reported, and so corrected, while another is down. */
+  /**
+   * One instance that points elsewhere is reported, and so corrected, while another is down. A
+   * standby with no server is an error now, so that a move is not the first to find out.
+   */
   @Override
   public RouteReading readRoute(Call call, RouteDestination destination) {
     String owner = serverOfSite.apply(destination.site());
+    List<String> standbys = destination.otherSites().stream().map(serverOfSite).toList();
     List<String> faults = new ArrayList<>();
     Outcome read =
         group.change(
@@ -63,6 +67,9 @@ final class HaproxyRoute implements RouteDevice {
             (instance, share) -> {
               faults(instance, owner, share.deadline())
                   .forEach(fault -> faults.add(instance.socket().name() + ": " + fault));
+              instance.read(
+                  share.deadline(),
+                  worker -> worker.old() ? List.of() : serversIncluding(worker, standbys));
               return Outcome.done("");
             });
     if (!faults.isEmpty()) {
@@ -133,17 +140,24 @@ final class HaproxyRoute implements RouteDevice {
 
   /** Throws if the owner has no server, so that a misspelt name closes nothing. */
   private List<ServerFence> otherServers(HaproxyWorker worker, String owner) {
-    List<String> servers = servers(worker);
-    if (!servers.contains(owner)) {
-      throw new ConfigurationException(
-          "the backend %s has no server %s, only %s: name each server after its site, or set with.servers"
-              .formatted(
-                  backend, owner, servers.stream().map(DeviceText::quote).collect(joining(", "))));
-    }
-    return servers.stream()
+    return serversIncluding(worker, List.of(owner)).stream()
         .filter(server -> !server.equals(owner))
         .map(server -> new ServerFence(backend, server))
         .toList();
+  }
+
+  /** The backend's servers. Throws if one of those expected is not among them. */
+  private List<String> serversIncluding(HaproxyWorker worker, List<String> expected) {
+    List<String> servers = servers(worker);
+    for (String server : expected) {
+      if (!servers.contains(server)) {
+        throw new ConfigurationException(
+            "the backend %s has no server %s, only %s: name each server after its site, or set with.servers"
+                .formatted(
+                    backend, server, servers.stream().map(DeviceText::quote).collect(joining(", "))));
+      }
+    }
+    return servers;
   }
 
   private List<String> servers(HaproxyWorker worker) {

@@ -64,7 +64,7 @@ class ExecRouteTest extends RouteConformance {
             "FENCELINE_OTHER_SITES=dc1 dc3",
             "FENCELINE_GENERATION=7");
     assertThat(driver().describe(new Settings(Map.of("command", "hook"))).abilities())
-        .containsExactly(Ability.ROUTE);
+        .containsExactlyInAnyOrder(Ability.ROUTE, Ability.ROUTE_PER_PLAN);
   }
 
   @Test

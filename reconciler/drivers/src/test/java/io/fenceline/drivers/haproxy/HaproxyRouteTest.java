@@ -73,7 +73,9 @@ class HaproxyRouteTest extends RouteConformance {
                 "master_sockets",
                 List.of(proxy.file("absent"), proxy.file("master")),
                 "backend",
-                "routed"));
+                "routed",
+                "servers",
+                Map.of("dc2", "second")));
     assertThat(route.point(call(), destination("dc1")).kind()).isEqualTo(Kind.NO_ANSWER);
     for (String command : List.of("routed/second state ready", "routed/dc1 state drain")) {
       assertThatThrownBy(() -> route.readRoute(call(), destination("dc1")))
@@ -85,8 +87,18 @@ class HaproxyRouteTest extends RouteConformance {
       assertThat(sendsClientsTo("dc1")).isTrue();
       assertThat(sendsClientsTo("dc2")).isFalse();
     }
+  }
 
-    // This route has no name for dc2's server.
+  @Test
+  void aStandbyWithNoServerIsReportedBeforeAMoveAndTheOwnerIsStillServed() throws Exception {
+    RouteDevice route = open(Map.of("master_sockets", master.sockets(), "backend", "routed"));
+    assertThat(route.readRoute(call(), destination("dc1")).pointing())
+        .isEqualTo(Pointing.ELSEWHERE);
+    assertThat(route.point(call(), destination("dc1")).kind()).isEqualTo(Kind.DONE);
+
+    assertThat(sendsClientsTo("dc1")).isTrue();
+    assertThatThrownBy(() -> route.readRoute(call(), destination("dc1")))
+        .hasMessageContaining("has no server dc2, only dc1, second");
     assertThat(route.point(call(), destination("dc2")).detail())
         .contains("has no server dc2, only dc1, second");
     assertThat(sendsClientsTo("dc1")).isTrue();
