@@ -102,8 +102,7 @@ class RoutePlansTest {
   void plansMayShareAHookButOnePlanMayNotHaveItTwice(String hook) {
     String plan = edit(PLAN, POOL, "{name: hook, driver: " + hook + "}");
 
-    assertThat(read(plan + "---\n" + plan.replace("erp", "crm")).plans())
-        .hasSize(2);
+    assertThat(read(plan + "---\n" + plan.replace("erp", "crm")).plans()).hasSize(2);
     assertThat(onlyError(read(plan + "  - {name: again, driver: " + hook + "}\n")))
         .contains("the route hook of plan erp already controls the same thing");
   }

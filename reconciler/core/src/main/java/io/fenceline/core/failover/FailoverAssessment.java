@@ -3,6 +3,7 @@ package io.fenceline.core.failover;
 import io.fenceline.core.failover.FailoverSteps.Precondition;
 import io.fenceline.core.replication.ReplicationFindings;
 import io.fenceline.core.replication.ReplicationStatus;
+import io.fenceline.core.route.RouteStatus;
 import io.fenceline.driver.Ability;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
@@ -53,6 +54,7 @@ public final class FailoverAssessment {
           .forEach(warnings::add);
     }
     commitsWillWait(context, change).ifPresent(warnings::add);
+    warnings.addAll(RouteStatus.attention(context));
     return DryRun.assessed(
             "a failover of " + context.name() + " to " + failover.to(),
             checks.withNotCarried(dataAtRisk(context, change, attested), fresh),

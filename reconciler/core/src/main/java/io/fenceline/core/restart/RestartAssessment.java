@@ -4,6 +4,7 @@ import io.fenceline.core.failover.Eligibility;
 import io.fenceline.core.failover.FailoverAdvice;
 import io.fenceline.core.failover.FailoverAssessment;
 import io.fenceline.core.replication.ReplicationFindings;
+import io.fenceline.core.route.RouteStatus;
 import io.fenceline.core.startgate.OwnerRestart;
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Outcome;
@@ -208,8 +209,13 @@ record RestartAssessment(PlanContext context, Command.Restart command, Tick fres
         : "none, unless the owner fails while a standby is down";
   }
 
-  /** Names each standby without which too few are left to confirm the owner's commits. */
   List<Finding> warnings() {
+    List<Finding> routes = destination().isPresent() ? RouteStatus.attention(context) : List.of();
+    return Stream.concat(commitWarnings().stream(), routes.stream()).toList();
+  }
+
+  /** Names each standby without which too few are left to confirm the owner's commits. */
+  private List<Finding> commitWarnings() {
     if (RequiredStandbys.isManaged(context)) {
       // Unless the plan is strict, a standby is released before it is restarted.
       SiteName owner = context.state().upstream();

@@ -154,7 +154,9 @@ final class HaproxyRoute implements RouteDevice {
         throw new ConfigurationException(
             "the backend %s has no server %s, only %s: name each server after its site, or set with.servers"
                 .formatted(
-                    backend, server, servers.stream().map(DeviceText::quote).collect(joining(", "))));
+                    backend,
+                    server,
+                    servers.stream().map(DeviceText::quote).collect(joining(", "))));
       }
     }
     return servers;

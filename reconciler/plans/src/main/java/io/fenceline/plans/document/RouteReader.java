@@ -1,7 +1,4 @@
 package io.fenceline.plans.document;
-import java.util.Set;
-import io.fenceline.plans.yaml.SourceProblem;
-import java.util.TreeSet;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Description;
@@ -18,6 +15,7 @@ import io.fenceline.plans.schema.DocumentProblems;
 import io.fenceline.plans.schema.DriverSettings;
 import io.fenceline.plans.schema.YamlField;
 import io.fenceline.plans.yaml.SourcePosition;
+import io.fenceline.plans.yaml.SourceProblem;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -25,6 +23,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 

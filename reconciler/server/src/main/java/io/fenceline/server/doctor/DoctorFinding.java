@@ -48,6 +48,7 @@ public record DoctorFinding(
     DEVICE_SILENT,
     DEVICE_FAILING,
     PROBE_FAILING,
+    ROUTE_FAILING,
     TRANSIENT_FENCE,
     NO_DURABLE_FENCE,
     NO_START_GATE,

@@ -1,8 +1,10 @@
 package io.fenceline.server.doctor;
 
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.plans.schema.DriverCatalog;
@@ -59,6 +61,14 @@ public record DoctorReport(
     all.addAll(DeviceChecks.check(found.rows()));
     all.addAll(WorkloadChecks.check(found.rows()));
     all.addAll(SiteSettingsChecks.check(found.rows(), drivers));
+    found
+        .plans()
+        .forEach(
+            plan ->
+                gone.statuses()
+                    .apply(plan.name())
+                    .map(DoctorReport::failingRoutes)
+                    .ifPresent(all::addAll));
     return new DoctorReport(
         cluster.node(),
         found.whyNotAsked() != null,
@@ -67,6 +77,18 @@ public record DoctorReport(
         (int) found.rows().stream().filter(row -> row.diagnosis() != null).count(),
         DoctorFinding.merge(all.stream()),
         found.lastPlan());
+  }
+
+  /** A route's node reads it all the time, so the doctor need not call it. */
+  private static List<DoctorFinding> failingRoutes(PlanStatus status) {
+    return status.attention().stream()
+        .filter(finding -> finding.code() == Finding.Code.ROUTE_FAILING)
+        .map(
+            finding ->
+                DoctorFinding.warning(
+                        DoctorFinding.Code.ROUTE_FAILING, finding.message(), finding.next())
+                    .forPlan(status.plan()))
+        .toList();
   }
 
   /** Joins the pages of one run into one report. The state of etcd is taken from the last page. */

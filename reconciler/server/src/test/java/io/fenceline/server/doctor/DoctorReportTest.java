@@ -2,16 +2,20 @@ package io.fenceline.server.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
+import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.Transience;
 import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.port.Diagnosis;
 import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Phase;
 import io.fenceline.plans.PlanReader;
 import io.fenceline.plans.files.SourceFile;
 import io.fenceline.plans.files.SourceTree;
@@ -135,6 +139,27 @@ class DoctorReportTest {
     assertThat(DoctorReport.of(seen.cluster(), exam, gone, DriverCatalog.installed()).findings())
         .extracting(DoctorFinding::code)
         .containsExactly(Code.NO_OTHER_LEADER, Code.EMBEDDED_STORE, Code.DECOMMISSIONED);
+  }
+
+  @Test
+  void aFailingRouteIsAWarning() {
+    PlanStatus status =
+        SampleStatuses.plan(
+            "erp",
+            Phase.ACTIVE,
+            SampleStatuses.atStandby(Finding.Code.ROUTE_FAILING, "the pooler is down"),
+            SampleStatuses.atStandby(Finding.Code.LAGGING, "dc2 is behind"));
+    DoctorReport report =
+        DoctorReport.of(
+            new SampleStatuses().cluster(),
+            new DiagnosisResults(null, List.of(plan), null, Map.of(), List.of(), null),
+            new DecommissionedSites(name -> Optional.of(status), Set.of()),
+            DriverCatalog.installed());
+
+    assertThat(report.findings())
+        .filteredOn(finding -> finding.code() == Code.ROUTE_FAILING)
+        .extracting(DoctorFinding::severity, DoctorFinding::message)
+        .containsExactly(tuple(DoctorFinding.Severity.WARNING, "the pooler is down"));
   }
 
   private List<Code> judgeTransient(String... targets) {
