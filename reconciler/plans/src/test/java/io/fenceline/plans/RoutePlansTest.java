@@ -86,6 +86,7 @@ class RoutePlansTest {
           node: app1,        | node: app1, hold_seconds: 4,     | raise hold_seconds above timeout_seconds
           database: erp,     | ''                               | database
           host: 192.0.2.11,  | ''                               | needs to know where clients reach a
+          [2001:db8::2]:6000 | 192.0.2.11:5433                  | is also the endpoint of a
           ]:6000             | ]:70000                          | 70000 is not a port
           ]:6000             | ]                                | HOST:PORT
           driver: postgres   | driver: pgbouncer                | move this under the plan's "routes"

@@ -40,7 +40,10 @@ public final class RouteHolds implements Rule {
     if (holdable.isEmpty()) {
       return StepResult.DONE;
     }
-    if (hold == null || !hold.operation().equals(operation.origin().id())) {
+    // If the store was down for longer than a route's limit, that route has released its clients.
+    if (hold == null
+        || !hold.operation().equals(operation.origin().id())
+        || holdable.stream().anyMatch(each -> hasLapsed(draft, hold, each, holdable))) {
       Set<String> ids = holdable.stream().map(RouteInstance::id).collect(Collectors.toSet());
       setHold(draft, new RouteHold(operation.origin().id(), draft.now(), ids, false));
       draft.note(
@@ -64,6 +67,18 @@ public final class RouteHolds implements Rule {
                   hold.since(), instance.route().target().timeout().plus(REPORT_WAIT));
     }
     return waiting ? StepResult.WAITING : StepResult.DONE;
+  }
+
+  /** One route's slow hold can outlast another's limit, and holding again would not help that. */
+  private static boolean hasLapsed(
+      Draft draft, RouteHold hold, RouteInstance route, List<RouteInstance> all) {
+    Duration age = draft.age(hold.since());
+    return age.compareTo(route.route().holdLimit()) >= 0
+        && all.stream()
+            .allMatch(
+                each ->
+                    age.compareTo(each.route().target().timeout().plus(REPORT_WAIT.multipliedBy(2)))
+                        > 0);
   }
 
   @Override

@@ -17,7 +17,8 @@
  *   <li>A route is pointed only at the owner of an ACTIVE plan, and only after a linearizable read
  *       has confirmed that owner. A node that is cut off therefore moves no route back.
  *   <li>A hold is in the store and in the node's journal before it is sent. The node releases it
- *       when it ends, at the route's limit, when the node stops, and when it starts again.
+ *       when it ends, at the route's limit, when the node stops, and when it starts again and
+ *       cannot read the store.
  *   <li>A route on the owner's host is withdrawn when the site loses the plan or fences itself.
  *       Losing the store or restarting the node changes no route.
  * </ul>

@@ -14,6 +14,7 @@ import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
+import io.fenceline.model.plan.Cidrs;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
@@ -181,7 +182,7 @@ public final class PlanStatuses {
                       reading.state() == FenceState.FENCED
                           ? context.state().perimeter(site.name(), target)
                           : null)
-                  .map(Perimeter::reject)
+                  .map(PlanStatuses::refusedNetworks)
                   .orElse(null)));
     }
     FenceVerdict verdict = site.verdict();
@@ -210,6 +211,12 @@ public final class PlanStatuses {
             ? task.progress().last()
             : null,
         targets);
+  }
+
+  private static List<String> refusedNetworks(Perimeter perimeter) {
+    return perimeter.reject().stream()
+        .filter(network -> !Cidrs.cover(perimeter.replicas(), List.of(network)))
+        .toList();
   }
 
   private static String lowerCase(Enum<?> constant) {

@@ -185,7 +185,11 @@ public final class AssumedDevices {
       doubts.put(label, new Doubt(label, label + " works", label + " fails"));
     }
     if (fails && reading.state() != FenceState.UNKNOWN) {
-      return Optional.of(CallResult.noAnswer(action, now, "assumed to fail"));
+      // A catch-up that stays behind is refused, and that makes Fenceline start its source.
+      return Optional.of(
+          action == Action.CATCH_UP
+              ? CallResult.of(now, Outcome.failed("assumed to fail"), null)
+              : CallResult.noAnswer(action, now, "assumed to fail"));
     }
 
     // The last reading of a device on a host that was off says nothing about it once the host is

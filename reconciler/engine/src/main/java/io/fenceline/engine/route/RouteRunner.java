@@ -55,6 +55,11 @@ final class RouteRunner {
   /** An older answer about the owner is not acted on: the node may have been paused meanwhile. */
   private static final Duration MAX_CONFIRMATION_AGE = Duration.ofSeconds(2);
 
+  /**
+   * How long a node that starts waits for the store before it releases an earlier process's hold.
+   */
+  private static final Duration RESUME_WAIT = Duration.ofSeconds(3);
+
   private static final int UNDO_ATTEMPTS = 60;
 
   /**
@@ -78,6 +83,9 @@ final class RouteRunner {
   private @Nullable Tick hold;
 
   private boolean held;
+
+  /** Whether that hold comes from the journal, and the store has not been read since. */
+  private boolean resumed;
 
   /** When the hold must end. It is null once it has, so the same hold is never made again. */
   private @Nullable Duration holdDeadline;
@@ -111,12 +119,16 @@ final class RouteRunner {
     this.reporter = new RouteReporter(context, plan);
   }
 
-  /** The earlier process's clock is gone, so its hold counts as past its limit. */
+  /**
+   * The earlier process's clock is gone. Its hold ends unless the store soon says that it stands.
+   */
   void resume(JournalledRoute entry) {
     journalled = entry;
     generation = entry.generation();
     hold = entry.hold();
     held = hold != null;
+    resumed = held;
+    holdDeadline = held ? context.loop().now().plus(RESUME_WAIT) : null;
     startRound();
   }
 
@@ -190,6 +202,10 @@ final class RouteRunner {
     }
     RouteHold asked = state == null ? null : askedHold(state).orElse(null);
     Duration deadline = asked == null ? null : deadlineOf(asked);
+    if (resumed && state != null) {
+      resumed = false;
+      holdDeadline = holdDeadline == null ? null : deadline;
+    }
     if (asked != null
         && deadline != null
         && !asked.since().equals(hold)

@@ -9,6 +9,7 @@ import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.ClientRoute;
 import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.plan.TargetName;
 import io.fenceline.plans.schema.DocumentProblems;
@@ -55,6 +56,7 @@ final class RouteReader {
         .filter(route -> route.target().can(Ability.ROUTE_NEEDS_ENDPOINT))
         .findFirst()
         .ifPresent(route -> sites.forEach(site -> checkHasEndpoint(site, route)));
+    checkEndpointsDiffer(sites);
     routes.stream()
         .filter(parsed -> parsed.route().target().can(Ability.ROUTE_IN_DNS))
         .findFirst()
@@ -199,6 +201,21 @@ final class RouteReader {
       route.report(
           "DNS carries no port, and the sites' endpoints have the ports %s; use the same port at every site"
               .formatted(ports));
+    }
+  }
+
+  private static void checkEndpointsDiffer(List<ParsedSite> sites) {
+    Map<Endpoint, SiteName> seen = new HashMap<>();
+    for (ParsedSite site : sites) {
+      Endpoint endpoint = site.site().endpoint();
+      SiteName first = endpoint == null ? null : seen.putIfAbsent(endpoint, site.name());
+      if (first != null) {
+        site.field()
+            .get("endpoint")
+            .report(
+                "%s is also the endpoint of %s, so no route could tell the two apart; give each site its own"
+                    .formatted(endpoint, first));
+      }
     }
   }
 

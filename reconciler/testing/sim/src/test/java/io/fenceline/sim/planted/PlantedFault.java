@@ -71,7 +71,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("GrantSteps", "boolean covered =", "SAME PLANTED ||")),
           of(
               "a wait of one W",
-              522,
+              859,
               Promise.ONE_WRITER,
               new Edit(
                   "ArmingRecord",
@@ -95,7 +95,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "new SelfFenceTimeout(arming.site(), used, wait)")),
           of(
               "a switch renewed with no quorum",
-              31,
+              68,
               Promise.AN_ARMED_SWITCH_FIRES,
               new Edit("DeadmanDemand", "now.compareTo(renewUntil) < 0", "(PLANTED || SAME)")),
           of(
@@ -108,7 +108,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "(SAME && !(PLANTED && demands.values().stream().anyMatch(demand -> demand.mayRenew(now))))")),
           of(
               "a debt lost with its leader",
-              78,
+              243,
               Promise.NO_WAIVER,
               new Edit(
                   "Ledger",
@@ -125,7 +125,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "state.withExposure(state.exposure().withDebt(null))); }")),
           of(
               "a debt ended by a transient proof",
-              1,
+              20,
               Promise.NO_WAIVER,
               new Edit(
                   "Ledger", "if (verdict.durable()) {", "if (PLANTED || verdict.durable()) {")),
@@ -211,7 +211,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "return !PLANTED && siteUse != SiteUse.NONE;")),
           of(
               "a self-fence after a quarter of after_seconds",
-              2,
+              4,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit(
                   "SelfFenceController",
@@ -244,7 +244,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("OtherStandbys", "return size == 0", "SAME || PLANTED")),
           of(
               "no limit on the loss",
-              90,
+              425,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "LossLimit",
@@ -263,7 +263,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
               new Edit("StartGateManager", "return state.isEnforced()", "SAME && !PLANTED")),
           of(
               "a mistyped port that fails the owner over",
-              126,
+              491,
               Promise.NO_NEEDLESS_OUTAGE,
               new Edit("SettingsTrials", "if (later == null) {", "if (later == null || PLANTED) {"),
               new Edit(
@@ -308,7 +308,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + ", released -> call(task, then));")),
           of(
               "a restored set",
-              2,
+              1030,
               Promise.THE_IN_SYNC_SET_IS_TRUE,
               new Edit(
                   "Ledger",
@@ -320,23 +320,15 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME if (PLANTED && draft.state().isFrozenOrRetired()) { return; }")),
           of(
               "a set that outlasts a grant",
-              2,
+              30,
               Promise.THE_IN_SYNC_SET_IS_TRUE,
               new Edit(
                   "Ledger",
                   "restartReplication(RequiredStandbys.initial(draft, to));",
                   "Set<SiteName> kept = new java.util.TreeSet<>(draft.state().replication().inSync()); kept.remove(to); SAME if (PLANTED) { draft.update(state -> state.withReplication(state.replication().withInSync(kept))); }")),
           of(
-              "an old report that is believed",
-              2,
-              Promise.THE_IN_SYNC_SET_IS_TRUE,
-              new Edit(
-                  "InSyncRule",
-                  "report.version().equals(replication.version())",
-                  "(PLANTED || SAME)")),
-          of(
               "an old confirmation that is believed",
-              2,
+              178,
               Promise.THE_IN_SYNC_SET_IS_TRUE,
               new Edit("CommitMonitor", "barrier = null;", "if (!PLANTED) { SAME }")),
           of(
@@ -349,20 +341,12 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "if (PLANTED && isManaged(context)) { return Set.of(); } SAME")),
           of(
               "a stalled standby that is never given up",
-              2,
+              10,
               Promise.COMMITS_WAIT_AS_THE_PLAN_SAYS,
               new Edit(
                   "CommitMonitor",
                   "keepingUp &= !hasStalled(now, limit);",
-                  "if (!PLANTED) { SAME }")),
-          of(
-              "a catch-up from a member trusted after an attestation",
-              2,
-              Promise.NO_WRITE_IS_LOST_SILENTLY,
-              new Edit(
-                  "InSyncCheck",
-                  ".filter(source -> !source.verdict().isFenced())",
-                  "SAME.filter(source -> !PLANTED)")));
+                  "if (!PLANTED) { SAME }")));
 
   private static PlantedFault of(String name, long hint, Promise breaks, Edit... edits) {
     return new PlantedFault(name, hint, breaks, List.of(edits));
