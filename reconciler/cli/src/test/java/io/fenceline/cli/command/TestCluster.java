@@ -8,6 +8,7 @@ import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.wiring.NodeServer;
 import io.fenceline.server.wiring.ServerConfig;
 import io.fenceline.support.CloseStack;
+import io.fenceline.testkit.postgres.PostgresPair;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -142,6 +143,24 @@ public final class TestCluster implements AutoCloseable {
 
   public void awaitReady() {
     awaitOutput("status erp", "Ready to fail over");
+  }
+
+  /** Replaces the plan with one for two real servers, both on the node n1. */
+  public void commitPlanOf(PostgresPair pair, String replicationMode) throws Exception {
+    commit(
+        """
+        apiVersion: fenceline/v1
+        kind: AvailabilityPlan
+        name: erp
+        initial_owner: dc1
+        sites:
+          dc1: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
+          dc2: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
+        fencing: {recheck_seconds: 1}
+        replication: {mode: %s}
+        """
+            .formatted(pair.dc1().settingsYaml(), pair.dc2().settingsYaml(), replicationMode),
+        false);
   }
 
   public void createFlagFile(String flag) throws IOException {

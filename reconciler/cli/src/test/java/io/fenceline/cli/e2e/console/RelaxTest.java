@@ -17,18 +17,6 @@ import org.junit.jupiter.api.Test;
 
 /** {@code fenceline relax} on real PostgreSQL servers, judged by whether a commit returns. */
 class RelaxTest extends ConsoleFixture {
-  private static final String PLAN =
-      """
-      apiVersion: fenceline/v1
-      kind: AvailabilityPlan
-      name: erp
-      initial_owner: dc1
-      sites:
-        dc1: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
-        dc2: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
-      fencing: {recheck_seconds: 1}
-      replication: {mode: %s}
-      """;
   private static final String IN_SYNC = "a failover would lose nothing (in sync: dc2)";
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -98,8 +86,7 @@ class RelaxTest extends ConsoleFixture {
   }
 
   private void startInSync(PostgresPair pair, String mode) throws Exception {
-    cluster.commit(
-        PLAN.formatted(pair.dc1().settingsYaml(), pair.dc2().settingsYaml(), mode), false);
+    cluster.commitPlanOf(pair, mode);
     start();
     cluster.awaitOutput("status erp", "replication " + mode + ": " + IN_SYNC);
   }

@@ -89,7 +89,7 @@ class GiteaPullRequestTest {
     GiteaRepository.Comment comment =
         awaitComment(number, "moves from dc1 to dc2 when this is merged");
     assertThat(comment.id()).isEqualTo(id);
-    assertThat(comment.body()).contains("1. raise the shield dc2/edge", "3. fence dc1/db");
+    assertThat(comment.body()).contains("1. revoke the plan", "2. fence dc1/db");
 
     String base = repo.commit("main", "README.md", "The base moves.\n");
     assertThat(awaitComment(number, base.substring(0, 12)).id()).isEqualTo(id);

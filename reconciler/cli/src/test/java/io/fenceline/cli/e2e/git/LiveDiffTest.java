@@ -69,11 +69,10 @@ class LiveDiffTest {
             "Now ACTIVE on dc1 at generation 1.",
             "Data at risk: ",
             "Afterwards it could fail over.",
-            "1. raise the shield dc2/edge",
-            "2. revoke the plan at generation 2",
-            "3. fence dc1/db",
-            "4. grant the plan to dc2",
-            "5. unfence dc2/db");
+            "1. revoke the plan at generation 2",
+            "2. fence dc1/db",
+            "3. grant the plan to dc2",
+            "4. unfence dc2/db");
     assertThat(cluster.runLine("status erp -o json").json().path("generation").asInt())
         .isEqualTo(1);
 

@@ -12,6 +12,7 @@ import io.fenceline.server.metrics.Promtool.Case;
 import io.fenceline.server.notify.FakeWebhookReceiver;
 import io.fenceline.server.wiring.NodeServer;
 import io.fenceline.testkit.etcd.EtcdCluster;
+import io.fenceline.testkit.postgres.PostgresPair;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,7 +113,24 @@ class MonitoringTest {
           Case.scraped("dark", List.of(dark), 3, "FencelineSiteDown{site=\"dc1\"}"));
       Promtool.run(
           String.join("\n", ours(failed, "(# \\w+ )?").toList()) + "\n", "check", "metrics");
-      everyNameInTheRulesTheDashboardAndTheManualWasExported();
+    }
+    scrapeAReplicatedPlan();
+    everyNameInTheRulesTheDashboardAndTheManualWasExported();
+  }
+
+  private void scrapeAReplicatedPlan() throws Exception {
+    try (PostgresPair pair = PostgresPair.start();
+        TestCluster cluster =
+            new TestCluster(Files.createDirectory(directory.resolve("replicated")))) {
+      cluster.commitPlanOf(pair, "sync");
+      NodeServer node = cluster.start("n1");
+      scrape(cluster, node, "lossless{mode=\"sync\",plan=\"erp\"} 1");
+      pair.dc2().stop("fast");
+      scrape(
+          cluster,
+          node,
+          "lossless{mode=\"sync\",plan=\"erp\"} 0",
+          "replication_lag_seconds{plan=\"erp\"}");
     }
   }
 

@@ -6,12 +6,14 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.e2e.operation.SelfFenceStatusTest;
+import io.fenceline.testkit.postgres.PostgresPair;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.Test;
@@ -46,8 +48,18 @@ class OpenApiAnswersTest {
       restore();
       // Or the node's stop would wait a minute for that site's switch to disarm.
       cluster.deleteFlagFile("dc1.dark");
-      assertThat(api.unseen()).isEmpty();
     }
+    Set<String> unseen = api.unseen();
+    try (PostgresPair pair = PostgresPair.start();
+        TestCluster strict = new TestCluster(Files.createDirectory(directory.resolve("strict")))) {
+      strict.commitPlanOf(pair, "strict");
+      api = new OpenApiCheckingClient(strict.start("n1").url(), strict.token);
+      strict.awaitOutput("status erp", "in sync: dc2");
+      finish("/relax", "{'seconds':60,'reason':'the standby is to be patched'}");
+      look();
+    }
+    unseen.retainAll(api.unseen());
+    assertThat(unseen).isEmpty();
   }
 
   private void look() {

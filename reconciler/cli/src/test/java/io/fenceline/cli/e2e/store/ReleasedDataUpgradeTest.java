@@ -137,7 +137,7 @@ class ReleasedDataUpgradeTest {
   private void assertTheFailoverAndTheDebtAreFinished() throws IOException {
     cluster.deleteFlagFile("moving-dc1.dark");
     cluster.deleteFlagFile("indebt-dc1.dark");
-    cluster.awaitOutput("history moving", "fence dc1/db: done");
+    cluster.awaitOutput("history moving", " fence dc1/db: done");
     // No node watched the standby while all were stopped, so what it may lack needs consent.
     cluster.awaitOutput("status moving", "BLOCKED", "--accept-unknown-loss");
     cluster.runLine("failover moving --to dc2 --accept-unknown-loss").expect(Exit.DONE);

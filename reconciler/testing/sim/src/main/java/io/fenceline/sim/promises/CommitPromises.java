@@ -2,6 +2,7 @@ package io.fenceline.sim.promises;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.failover.FailoverSteps;
 import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.ReplicationPolicy;
 import io.fenceline.model.plan.SiteName;
@@ -124,7 +125,7 @@ final class CommitPromises {
         next.plan().replication().isManaged()
             && next.isEnforced()
             && !operation.consent().acceptDataLoss()
-            && operation.kind() != Operation.Kind.ADOPTION;
+            && !FailoverSteps.of(operation).has(FailoverSteps.Step.GRANT_FIRST_GENERATION);
     if (!holds(owner, mustHold)) {
       Promise.NO_WRITE_IS_LOST_SILENTLY.require(
           !lossless || truth.sites.stream().filter(site -> site.inPlan).anyMatch(this::isWaived),
