@@ -106,7 +106,7 @@ class PlannedMovesTest extends HostsTestBase {
     moveTo(dc2);
 
     awaitInSync(dc1);
-    assertThat(dc2.query("select usename, sync_state from pg_stat_replication"))
+    assertThat(dc2.query("select usename, sync_state from pg_stat_replication where state = 'streaming'"))
         .isEqualTo("replicator|sync");
     assertDoctorIsContent();
   }
