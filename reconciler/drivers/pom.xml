@@ -14,8 +14,8 @@
   <description>The built-in drivers.</description>
 
   <properties>
-    <!-- These tests mostly wait, so two classes run at once. -->
-    <forkCount>2</forkCount>
+    <!-- These tests mostly wait, so three classes run at once. -->
+    <forkCount>3</forkCount>
   </properties>
 
   <dependencies>

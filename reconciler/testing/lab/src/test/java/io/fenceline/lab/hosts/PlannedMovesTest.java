@@ -106,7 +106,9 @@ class PlannedMovesTest extends HostsTestBase {
     moveTo(dc2);
 
     awaitInSync(dc1);
-    assertThat(dc2.query("select usename, sync_state from pg_stat_replication where state = 'streaming'"))
+    assertThat(
+            dc2.query(
+                "select usename, sync_state from pg_stat_replication where state = 'streaming'"))
         .isEqualTo("replicator|sync");
     assertDoctorIsContent();
   }
