@@ -217,6 +217,11 @@ public final class HostsLab extends ClusterWaits implements AutoCloseable {
         "" + transactionsPerSecond);
   }
 
+  /** A host that loses power closes no connection, so pgbench would wait on it for minutes. */
+  public void reconnectPgbench() {
+    witness.sh("systemctl restart pgbench");
+  }
+
   /** Waits until pgbench has committed more transactions at this site. */
   public void awaitPgbench(DatabaseHost owner) {
     Supplier<Long> count = () -> Long.valueOf(owner.query("select count(*) from pgbench_history"));

@@ -121,6 +121,7 @@ class PlannedMovesTest extends HostsTestBase {
     lab.fenceline("failover " + PLAN + " --to dc1").orThrow();
 
     assertOnlyWriter(dc1);
+    lab.reconnectPgbench();
     lab.awaitPgbench(dc1);
     assertThat(local.missingFrom(dc1)).isEmpty();
     assertRunsAsItsUnit(dc1);
