@@ -30,11 +30,14 @@ final class ErrorResponses {
 
   /** For requests that Jetty refuses before any route sees them, or ends before one answers. */
   static boolean sendUnrouted(Request request, Response response, Callback done) {
-    ProblemException problem = fromJetty(request, response.getStatus());
+    write(fromJetty(request, response.getStatus()), response, done);
+    return true;
+  }
+
+  static void write(ProblemException problem, Response response, Callback done) {
     response.setStatus(problem.status());
     response.getHeaders().put("Content-Type", ProblemException.MEDIA_TYPE);
     response.write(true, ByteBuffer.wrap(problem.bytes()), done);
-    return true;
   }
 
   private static ProblemException fromJetty(Request request, int status) {
@@ -46,7 +49,12 @@ final class ErrorResponses {
     } else if (status != HttpStatus.INTERNAL_SERVER_ERROR.getCode()) {
       return new ProblemException(status, "the request's address or headers cannot be accepted");
     }
-    return failed("a request", (Throwable) request.getAttribute(ErrorHandler.ERROR_EXCEPTION));
+    Throwable thrown = (Throwable) request.getAttribute(ErrorHandler.ERROR_EXCEPTION);
+    if (!LimitedConnector.clientOf(request).isOpen()) {
+      // Nobody reads this, and logging it would let clients flood the log.
+      return new ProblemException(HttpStatus.BAD_REQUEST, "the connection is closed");
+    }
+    return failed("a request", thrown);
   }
 
   private static ProblemException failed(String what, @Nullable Throwable thrown) {

@@ -30,17 +30,14 @@ import org.slf4j.LoggerFactory;
  * webhook.
  */
 public final class GitRoutes {
-  private static final int MAX_WEBHOOK_BYTES = 2 << 20;
-  private static final int MAX_CONCURRENT_WEBHOOKS = 8;
+  static final String WEBHOOK = "/api/v1/webhook";
+  static final int MAX_WEBHOOK_BYTES = 2 << 20;
   private static final int MAX_QUEUED_DRY_RUNS = 4;
   private static final Duration MAX_QUEUE_WAIT = Duration.ofMinutes(1);
 
   private final Previewer previewer;
   private final Runnable refreshRepository;
   private final Supplier<Optional<String>> webhookSecret;
-  private final HttpThreads.Quota webhooks =
-      new HttpThreads.Quota(
-          MAX_CONCURRENT_WEBHOOKS, "this node is busy with other webhooks; try again");
   private final HttpThreads.Quota dryRuns =
       new HttpThreads.Quota(
           MAX_QUEUED_DRY_RUNS, "this node is busy with other dry runs; try again");
@@ -66,7 +63,7 @@ public final class GitRoutes {
         LiveState.ROUTE,
         TokenRole.VIEWER,
         (context, token) -> dryRuns.run(() -> dryRun(context, tempDir)));
-    router.postWithoutToken("/api/v1/webhook", context -> webhooks.run(() -> webhook(context)));
+    router.postWithoutToken(WEBHOOK, this::webhook);
   }
 
   private void webhook(Context context) {

@@ -53,8 +53,9 @@ public final class HttpApiServer implements AutoCloseable {
               config.jetty.modifyServer(
                   server ->
                       server.setHandler(
-                          new LeaseFastPath(node, access, metrics, threads::sendLease)));
-              Router router = new Router(config.routes, access, threads);
+                          new LeaseFastPath(
+                              node, access, metrics, threads::sendLease, new RouteDispatcher())));
+              Router router = new Router(config.routes, access);
               new StatusRoutes(node, metrics).addTo(router);
               new LeaseRoutes(node, router).add();
               new HistoryRoute(node, router).add();

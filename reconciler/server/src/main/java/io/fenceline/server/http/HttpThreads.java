@@ -8,10 +8,10 @@ import org.eclipse.jetty.io.Connection;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 
 /**
- * The API's thread pool. Lease responses are sent by one thread at a time, and that thread also
- * reads the next request from each of those connections, because waking another thread would cost
- * more than the response does. Such a read never blocks: {@link LeaseFastPath} hands anything but a
- * lease request to another thread.
+ * Jetty's thread pool, which runs no route and never waits for a client. Lease responses are sent
+ * by one thread at a time, and that thread also reads the next request from each of those
+ * connections, because waking another thread would cost more than the response does. Such a read
+ * never blocks: {@link LeaseFastPath} hands anything but a lease request to another thread.
  */
 final class HttpThreads extends QueuedThreadPool {
   private static final int MAX_THREADS = 64;
@@ -48,8 +48,8 @@ final class HttpThreads extends QueuedThreadPool {
   }
 
   /**
-   * Limits how many requests of one slow kind may hold a thread at once, so that threads are always
-   * left for lease requests.
+   * Limits how many transfers of one kind may hold a thread at once, so that threads are always
+   * left for the other kinds.
    */
   static final class Quota {
     private final Semaphore permits;

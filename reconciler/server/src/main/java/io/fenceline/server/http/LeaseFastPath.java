@@ -54,7 +54,9 @@ final class LeaseFastPath extends Handler.Wrapper {
   /**
    * The writer must run one task at a time, since the last encoded lease is kept without a lock.
    */
-  LeaseFastPath(NodeApi node, AccessControl access, NodeMetrics metrics, Executor writer) {
+  LeaseFastPath(
+      NodeApi node, AccessControl access, NodeMetrics metrics, Executor writer, Handler routes) {
+    super(routes);
     this.node = node;
     this.access = access;
     this.metrics = metrics;
@@ -75,6 +77,7 @@ final class LeaseFastPath extends Handler.Wrapper {
         || !access.admitsViewer(request.getHeaders().get(HttpHeader.AUTHORIZATION), plan)) {
       return passToRoutes(request, response, done);
     }
+    LimitedConnector.clientOf(request).askedForLease(request);
     var unused =
         (orLast ? node.leaseOrLast(plan, site) : node.lease(plan, site))
             .thenAcceptAsync(answer -> send(answer, forBalancer, response, done), writer)

@@ -14,6 +14,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManager;
 import org.eclipse.jetty.io.EndPoint;
+import org.eclipse.jetty.io.ssl.SslConnection;
 import org.eclipse.jetty.server.Connector;
 import org.eclipse.jetty.server.DetectorConnectionFactory;
 import org.eclipse.jetty.server.HttpConfiguration;
@@ -35,8 +36,13 @@ import org.slf4j.LoggerFactory;
  * @param address port 0 takes any that is free
  * @param tls null for plain HTTP
  */
-public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
+public record ListenConfig(InetSocketAddress address, @Nullable Tls tls, int maxConnections) {
   private static final Logger LOG = LoggerFactory.getLogger(ListenConfig.class);
+
+  /** With as many connections as this process has the descriptors and the memory for. */
+  public ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
+    this(address, tls, LimitedConnector.limitForThisProcess());
+  }
 
   /** PEM files, which may be renewed while the node runs. */
   public record Tls(Path certificate, Path key) {
@@ -67,7 +73,7 @@ public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
   ServerConnector connector(Server server, HttpConfiguration http) {
     ServerConnector connector;
     if (tls == null) {
-      connector = new ServerConnector(server, new HttpConnectionFactory(http));
+      connector = new LimitedConnector(server, maxConnections, new HttpConnectionFactory(http));
     } else {
       // No SNI host check: probes and load balancers use addresses that are not in the certificate.
       http.addCustomizer(new SecureRequestCustomizer(false));
@@ -76,12 +82,31 @@ public record ListenConfig(InetSocketAddress address, @Nullable Tls tls) {
               "certificate and key", List.of(tls.certificate(), tls.key()), tls::read);
       HttpConnectionFactory inner = new HttpConnectionFactory(http);
       SslConnectionFactory outer =
-          new SslConnectionFactory(new ReloadingSslContextFactory(current), inner.getProtocol());
-      connector = new ServerConnector(server, new PlainHttpRefuser(outer), inner);
+          new QueuedHandshakes(new ReloadingSslContextFactory(current), inner.getProtocol());
+      connector = new LimitedConnector(server, maxConnections, new PlainHttpRefuser(outer), inner);
     }
     connector.setHost(address.getHostString());
     connector.setPort(address.getPort());
     return connector;
+  }
+
+  /** Makes each handshake wait for its turn in the {@link HandshakeQueue}. */
+  private static final class QueuedHandshakes extends SslConnectionFactory {
+    QueuedHandshakes(SslContextFactory.Server contexts, String nextProtocol) {
+      super(contexts, nextProtocol);
+    }
+
+    @Override
+    protected SslConnection newSslConnection(Connector connector, EndPoint end, SSLEngine engine) {
+      return new SslConnection(
+          connector.getByteBufferPool(),
+          ((LimitedConnector.Client) end)::execute,
+          getSslContextFactory(),
+          end,
+          engine,
+          isDirectBuffersForEncryption(),
+          isDirectBuffersForDecryption());
+    }
   }
 
   /** Answers plain HTTP on the TLS port with an error that says to use https. No route sees it. */

@@ -24,13 +24,12 @@ final class RequestBodies {
   static byte[] bytes(Context context, int maxBytes) {
     String tooLarge = "the body must be at most " + maxBytes + " bytes";
     requireAtMost(maxBytes, context.req().getContentLengthLong(), tooLarge);
-    try {
-      byte[] bytes = context.req().getInputStream().readNBytes(maxBytes + 1);
-      requireAtMost(maxBytes, bytes.length, tooLarge);
-      return bytes;
-    } catch (IOException e) {
+    byte[] bytes = RouteDispatcher.bodyOf(context);
+    if (bytes == null) {
       throw new ProblemException(HttpStatus.BAD_REQUEST, "the body did not arrive whole");
     }
+    requireAtMost(maxBytes, bytes.length, tooLarge);
+    return bytes;
   }
 
   /** Saves a body that is too large to hold in memory. */

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -44,12 +43,10 @@ final class Router {
   private final RoutesConfig routes;
   private final AccessControl access;
   private final List<Route> added = new ArrayList<>();
-  private final Executor requestThreads;
 
-  Router(RoutesConfig routes, AccessControl access, Executor requestThreads) {
+  Router(RoutesConfig routes, AccessControl access) {
     this.routes = routes;
     this.access = access;
-    this.requestThreads = requestThreads;
   }
 
   /** The method and pattern that served a request: a label with few values. */
@@ -116,7 +113,7 @@ final class Router {
                 .orTimeout(RESPONSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .handleAsync(
                     (value, thrown) -> finish(context, thrown, () -> respond.accept(value)),
-                    requestThreads));
+                    RouteDispatcher.threadsOf(context)));
   }
 
   private static Context finish(Context context, @Nullable Throwable thrown, Runnable respond) {

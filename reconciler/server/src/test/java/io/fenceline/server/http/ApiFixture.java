@@ -32,6 +32,7 @@ import tools.jackson.databind.JsonNode;
 /** The real server on loopback, before a recording node, with a token of each role. */
 abstract class ApiFixture {
   static final String PLAN = "/api/v1/availability-plans/erp";
+  static final int MAX_CONNECTIONS = 100;
   private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   final RecordingNode node = new RecordingNode();
@@ -50,7 +51,8 @@ abstract class ApiFixture {
     }
     server =
         new HttpApiServer(
-            new ListenConfig(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null),
+            new ListenConfig(
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, MAX_CONNECTIONS),
             node,
             DriverCatalog.installed(),
             new Authenticator(tokenFile),
