@@ -4,10 +4,10 @@
 # FENCELINE_SERVER and the secret FENCELINE_TOKEN, a viewer's token.
 name: fenceline
 
-# This event gives a fork's pull request a token that can write. That is safe only while nothing
-# from the pull request is checked out or run: its commits are fetched, and read as data.
+# GitHub blocks pull_request_target in public repositories by default. Under this event a fork's
+# pull request has no secrets and a read-only token, so its review is in the job's log.
 on:
-  pull_request_target:
+  pull_request:
     types: [opened, reopened, synchronize, edited]
 
 permissions:
@@ -24,10 +24,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0
-      - uses: actions/setup-java@v4
+      - uses: actions/setup-java@v5
         with:
           distribution: temurin
           java-version: "17"
@@ -35,6 +35,7 @@ jobs:
         shell: bash
         env:
           PULL_REQUEST: ${{ github.event.pull_request.number }}
+          FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           FENCELINE_JAR_URL: ${{ vars.FENCELINE_JAR_URL }}
           FENCELINE_JAR_SHA256: ${{ vars.FENCELINE_JAR_SHA256 }}
@@ -49,4 +50,8 @@ jobs:
           echo "${FENCELINE_JAR_SHA256:?set this CI variable}  $jar" | sha256sum --check --strict
           # Status 1 means "the plans differ", but java also gives it when it cannot start.
           java -jar "$jar" --version
-          java -jar "$jar" diff --comment || [ $? -eq 1 ]
+          if [ "$FROM_FORK" = true ]; then
+            java -jar "$jar" diff --base "refs/remotes/origin/$GITHUB_BASE_REF" --head refs/fenceline/head || [ $? -eq 1 ]
+          else
+            java -jar "$jar" diff --comment || [ $? -eq 1 ]
+          fi

@@ -359,7 +359,8 @@ public final class Node implements NodeApi {
         ports.devices().machine().orElse(null),
         gateProblems.isEmpty() ? null : gateProblems,
         journalMonitor.poll(loop.now()),
-        relaxed.isEmpty() ? null : relaxed);
+        relaxed.isEmpty() ? null : relaxed,
+        ports.source().heapMib().orElse(null));
   }
 
   /** Why this node cannot use the store now, if that is so. */

@@ -8,13 +8,15 @@ import io.fenceline.model.plan.Target;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The drivers that a node has, from its heartbeat.
+ * The drivers and the heap that a node has, from its heartbeat.
  *
  * @param mayLead whether it can become the leader. False for a silent node, which may never return
+ * @param heapMib null if it does not say, or has been silent for so long that it may be gone
  */
-public record NodeDrivers(boolean mayLead, Set<String> drivers) {
+public record NodeDrivers(boolean mayLead, Set<String> drivers, @Nullable Integer heapMib) {
   /**
    * The nodes that need a target's driver and do not have it. A node that may lead needs every
    * driver, because it validates all plans.

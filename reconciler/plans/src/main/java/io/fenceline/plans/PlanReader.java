@@ -1,5 +1,6 @@
 package io.fenceline.plans;
 
+import com.google.common.primitives.Ints;
 import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
@@ -40,8 +41,24 @@ public final class PlanReader {
   private final DocumentReader documents;
   private final SizeLimits sizeLimits = new SizeLimits();
   private final Map<String, ParsedFile> cache = new HashMap<>();
+  private final HeapLimits heapLimits;
 
+  /** A reader with only the fixed limits, whose verdict is the same on every machine. */
   public PlanReader(DriverCatalog drivers) {
+    this(drivers, Integer.MAX_VALUE);
+  }
+
+  /** A reader that also refuses what would exhaust the heap of the node that it runs in. */
+  public static PlanReader inNode(DriverCatalog drivers) {
+    return new PlanReader(drivers, ownHeapMib());
+  }
+
+  public static int ownHeapMib() {
+    return Ints.saturatedCast(Runtime.getRuntime().maxMemory() >> 20);
+  }
+
+  PlanReader(DriverCatalog drivers, int heapMib) {
+    this.heapLimits = new HeapLimits(heapMib);
     this.drivers = drivers;
     this.documents = new DocumentReader(drivers);
   }
@@ -70,7 +87,7 @@ public final class PlanReader {
     RepositoryProblems problems = new RepositoryProblems();
     tree.problems().forEach(problems::add);
     List<SourceFile> files = inReadingOrder(tree.files());
-    Optional<SourceProblem> tooMuch = sizeLimits.refusal(files);
+    Optional<SourceProblem> tooMuch = sizeLimits.refusal(files, heapLimits.allowance(stored));
     if (tooMuch.isPresent()) {
       problems.add(tooMuch.get());
       return ReadResult.of(List.of(), problems.list());
@@ -88,7 +105,13 @@ public final class PlanReader {
             drivers,
             problems);
     NodeDriverRules.check(readings, stored, nodes, problems);
-    return result(readings, adjusted, problems.list());
+    ReadResult result = result(readings, adjusted, problems.list());
+    if (nodes.isEmpty() || result.plans().isEmpty()) {
+      return result;
+    }
+    List<SourceProblem> tooSmall =
+        heapLimits.refusals(files.get(files.size() - 1), result.plans(), stored, nodes);
+    return tooSmall.isEmpty() ? result : ReadResult.of(List.of(), tooSmall);
   }
 
   /** Reads the one file in {@code alone}, taking from the rest only what it refers to. */
@@ -100,7 +123,7 @@ public final class PlanReader {
     ReferencedFiles referenced = ReferencedFiles.of(file, inReadingOrder(rest.files()));
     List<SourceFile> involved =
         Stream.concat(Stream.of(file), referenced.files().stream()).toList();
-    Optional<SourceProblem> tooMuch = sizeLimits.refusal(involved);
+    Optional<SourceProblem> tooMuch = sizeLimits.refusal(involved, heapLimits.allowance(List.of()));
     if (tooMuch.isPresent()) {
       return ReadResult.of(List.of(), List.of(tooMuch.get()));
     }

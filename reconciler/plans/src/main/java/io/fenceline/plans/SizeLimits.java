@@ -24,10 +24,15 @@ final class SizeLimits {
   private Map<String, FileSize> cache = Map.of();
 
   /** The first limit that the files exceed, if any. */
-  Optional<SourceProblem> refusal(List<SourceFile> files) throws IOException {
+  Optional<SourceProblem> refusal(List<SourceFile> files, HeapLimits.Allowance heap)
+      throws IOException {
     int documents = 0;
     for (SourceFile file : files) {
       Optional<FileSize> known = cached(file);
+      if (known.isEmpty() && file.size() > heap.fileBytes()) {
+        return Optional.of(
+            heap.refusal(file, "the file is larger than %d KiB".formatted(heap.fileBytes() >> 10)));
+      }
       documents +=
           known.isPresent()
               ? known.get().documents()
@@ -36,10 +41,11 @@ final class SizeLimits {
         return Optional.of(tooMany(file));
       }
     }
-    return parsedRefusal(files);
+    return parsedRefusal(files, heap);
   }
 
-  private Optional<SourceProblem> parsedRefusal(List<SourceFile> files) throws IOException {
+  private Optional<SourceProblem> parsedRefusal(List<SourceFile> files, HeapLimits.Allowance heap)
+      throws IOException {
     Map<String, FileSize> byVersion = new HashMap<>();
     Map<SourceFile, FileSize> tallies = new LinkedHashMap<>();
     YamlSize yamlSize = YamlSize.NONE;
@@ -54,8 +60,8 @@ final class SizeLimits {
       } else if (documents > RepositoryLimits.MAX_DOCUMENTS) {
         // The quick count misses documents in UTF-16, or whose lines end in a bare carriage return.
         return Optional.of(tooMany(file));
-      } else if (yamlSize.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)) {
-        return Optional.of(tooLarge(file));
+      } else if (isTooLarge(yamlSize, heap)) {
+        return Optional.of(tooLarge(file, yamlSize, heap));
       }
       tallies.put(file, tally);
       if (file.version() != null) {
@@ -63,11 +69,11 @@ final class SizeLimits {
       }
     }
     cache = byVersion;
-    return refusalOnceExpanded(tallies, yamlSize);
+    return refusalOnceExpanded(tallies, yamlSize, heap);
   }
 
   private static Optional<SourceProblem> refusalOnceExpanded(
-      Map<SourceFile, FileSize> tallies, YamlSize written) {
+      Map<SourceFile, FileSize> tallies, YamlSize written, HeapLimits.Allowance heap) {
     Map<Definition.Id, YamlSize> sizes = new HashMap<>();
     for (FileSize tally : tallies.values()) {
       tally.definitions().forEach((id, size) -> sizes.merge(id, size, YamlSize::plus));
@@ -76,8 +82,8 @@ final class SizeLimits {
     YamlSize yamlSize = written;
     for (Map.Entry<SourceFile, FileSize> file : tallies.entrySet()) {
       yamlSize = yamlSize.plus(file.getValue().referencedSize(sizes));
-      if (yamlSize.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)) {
-        return Optional.of(tooLarge(file.getKey()));
+      if (isTooLarge(yamlSize, heap)) {
+        return Optional.of(tooLarge(file.getKey(), yamlSize, heap));
       }
     }
     return Optional.empty();
@@ -94,12 +100,20 @@ final class SizeLimits {
             .formatted(RepositoryLimits.MAX_DOCUMENTS));
   }
 
-  private static SourceProblem tooLarge(SourceFile file) {
-    return new SourceProblem(
-        SourcePosition.startOf(file.path()),
-        "with aliases, templates, Devices and policies expanded, the repository has more than %d values or %d characters; split it between clusters"
-            .formatted(
-                RepositoryLimits.MAX_EXPANDED_SIZE.values(),
-                RepositoryLimits.MAX_EXPANDED_SIZE.characters()));
+  private static boolean isTooLarge(YamlSize size, HeapLimits.Allowance heap) {
+    return size.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE) || size.exceeds(heap.expanded());
+  }
+
+  private static SourceProblem tooLarge(SourceFile file, YamlSize size, HeapLimits.Allowance heap) {
+    return size.exceeds(RepositoryLimits.MAX_EXPANDED_SIZE)
+        ? new SourceProblem(
+            SourcePosition.startOf(file.path()),
+            moreThan(RepositoryLimits.MAX_EXPANDED_SIZE) + "; split it between clusters")
+        : heap.refusal(file, moreThan(heap.expanded()));
+  }
+
+  private static String moreThan(YamlSize limit) {
+    return "with aliases, templates, Devices and policies expanded, the repository has more than %d values or %d characters"
+        .formatted(limit.values(), limit.characters());
   }
 }

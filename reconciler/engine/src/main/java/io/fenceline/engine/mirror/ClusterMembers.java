@@ -51,6 +51,9 @@ public record ClusterMembers(
    */
   private static final long LATENESS_STEP_SECONDS = 5;
 
+  /** A node that restarts must still fit the plans, but one that is gone must not limit them. */
+  private static final Duration HEAP_COUNTS_FOR = Duration.ofHours(1);
+
   /**
    * A node's last heartbeat, and when this node first saw it.
    *
@@ -106,13 +109,14 @@ public record ClusterMembers(
     Duration silentAfter = Duration.ofNanos(intervalNanos * MISSED_HEARTBEATS_UNTIL_SILENT);
     boolean mayLead = heartbeat.mayLead() && silence.compareTo(silentAfter) < 0;
     Set<String> drivers = heartbeat.drivers();
+    Integer heapMib = silence.compareTo(HEAP_COUNTS_FOR) < 0 ? heartbeat.heapMib() : null;
     return new Facts.NodeFacts(
         heartbeat.incarnation(),
         silence,
         silentAfter,
         now.minus(seen.seenAt()),
         heartbeat.checksLate(),
-        drivers == null ? null : new NodeDrivers(mayLead, drivers),
+        drivers == null ? null : new NodeDrivers(mayLead, drivers, heapMib),
         heartbeat.machine(),
         Objects.requireNonNullElse(heartbeat.gateProblems(), Map.of()),
         heartbeat.journalProblem(),

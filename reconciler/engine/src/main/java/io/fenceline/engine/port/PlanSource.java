@@ -5,6 +5,7 @@ import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,11 @@ import org.jspecify.annotations.Nullable;
 public interface PlanSource extends AutoCloseable {
   /** Reads the head of the branch. The future never fails, and completes within a bounded time. */
   CompletableFuture<Fetched> fetch(Query query);
+
+  /** The heap that this node has for reading and keeping plans, if it can tell. */
+  default Optional<Integer> heapMib() {
+    return Optional.empty();
+  }
 
   @Override
   void close();
@@ -23,7 +29,7 @@ public interface PlanSource extends AutoCloseable {
    * @param stored the plans in force. One that the head lacks still keeps its devices from other
    *     plans
    * @param unaccepted heads that the branch has had since the accepted commit
-   * @param nodes the drivers that each node has
+   * @param nodes the drivers and the heap that each node has
    * @param readAgain whether to return the accepted commit's plans and not the head's, as after an
    *     upgrade. It is ignored if that commit is gone or is no longer valid
    */

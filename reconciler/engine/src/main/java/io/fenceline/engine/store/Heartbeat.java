@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param journalProblem why its journal cannot be written; null if it can
  * @param relaxed the plans with a {@code relax --local} that the store has not recorded; null for
  *     none. The leader cannot see the node as live without seeing these
+ * @param heapMib the size of its heap, which must hold every plan; null if it does not say
  */
 public record Heartbeat(
     String incarnation,
@@ -43,7 +44,8 @@ public record Heartbeat(
     @Nullable Machine machine,
     @Nullable Map<PlanName, String> gateProblems,
     @Nullable String journalProblem,
-    @Nullable Set<PlanName> relaxed) {
+    @Nullable Set<PlanName> relaxed,
+    @Nullable Integer heapMib) {
   /** The default interval, and the longest that may be configured. */
   public static final Duration INTERVAL = Duration.ofMillis(500);
 

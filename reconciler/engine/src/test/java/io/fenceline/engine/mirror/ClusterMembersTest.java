@@ -61,6 +61,7 @@ class ClusterMembersTest {
             null,
             null,
             null,
+            null,
             null);
     Store.Entry entry =
         new Store.Entry(StoreKeys.heartbeat(OTHER), RecordCodec.encode(heartbeat), 1);

@@ -64,6 +64,16 @@ interface GitOrigin {
     }
   }
 
+  static String timedOut(GitOptions options) {
+    return "no result within %s s, so the fetch is abandoned and will be tried again; if the server is only slow, raise --git-timeout-seconds"
+        .formatted(options.timeout().toMillis() / 1000.0);
+  }
+
+  static IOException usesSha256() {
+    return new IOException(
+        "it is a SHA-256 repository, and Fenceline reads only SHA-1 ones; keep the plans in a repository made with git init --object-format=sha1");
+  }
+
   static IOException missing(String ref) {
     return new IOException(
         ref.startsWith(Constants.R_HEADS)

@@ -68,7 +68,7 @@ public final class GitPlanSource implements PlanSource {
     IsolatedGit.install();
     this.options = options;
     this.origin = GitOrigin.of(options);
-    this.reader = new PlanReader(drivers);
+    this.reader = PlanReader.inNode(drivers);
     try {
       // Read the key files now, so that a mistake in them shows at start-up and not at the next
       // commit.
@@ -95,10 +95,15 @@ public final class GitPlanSource implements PlanSource {
     }
     return result
         .completeOnTimeout(
-            unreachable("no result within " + options.timeout().toMillis() / 1000.0 + " s"),
+            unreachable(GitOrigin.timedOut(options)),
             options.timeout().toMillis(),
             TimeUnit.MILLISECONDS)
         .whenComplete((fetched, failure) -> pending.removeIf(CompletableFuture::isDone));
+  }
+
+  @Override
+  public Optional<Integer> heapMib() {
+    return Optional.of(PlanReader.ownHeapMib());
   }
 
   private void run(Query query, CompletableFuture<Fetched> result) {

@@ -19,6 +19,9 @@ interface GitTransport {
     /** A failure's message with the credentials removed, and with the fix if that is known. */
     String explain(String failure);
 
+    /** Makes the fetch fail soon. Another thread calls it, perhaps again, or after the close. */
+    void abort();
+
     @Override
     default void close() {}
   }

@@ -6,11 +6,8 @@ import io.fenceline.support.TextFile;
 import io.fenceline.support.TlsFiles;
 import io.fenceline.support.UserException;
 import java.io.IOException;
-import java.net.Proxy;
-import java.net.URL;
 import java.net.URLDecoder;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.Objects;
@@ -20,8 +17,6 @@ import javax.net.ssl.TrustManager;
 import org.eclipse.jgit.transport.Transport;
 import org.eclipse.jgit.transport.TransportHttp;
 import org.eclipse.jgit.transport.URIish;
-import org.eclipse.jgit.transport.http.HttpConnection;
-import org.eclipse.jgit.transport.http.JDKHttpConnectionFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Smart HTTP and HTTPS, with a token as the password of basic authentication. */
@@ -74,10 +69,21 @@ final class HttpGitTransport implements GitTransport {
       http.setPreemptiveBasicAuthentication(user, secret);
     }
     Path caFile = options.caFile();
-    if (caFile != null && uri.getScheme().equals("https")) {
-      http.setHttpConnectionFactory(new Trusting(trustManagers(caFile)));
-    }
-    return failure -> explain(failure, user, secret);
+    AbortableConnections connections =
+        new AbortableConnections(
+            caFile != null && uri.getScheme().equals("https") ? trustManagers(caFile) : null);
+    http.setHttpConnectionFactory(connections);
+    return new Session() {
+      @Override
+      public String explain(String failure) {
+        return HttpGitTransport.explain(failure, user, secret);
+      }
+
+      @Override
+      public void abort() {
+        connections.abort();
+      }
+    };
   }
 
   private static String explain(String failure, String user, String secret) {
@@ -117,25 +123,6 @@ final class HttpGitTransport implements GitTransport {
       return TlsFiles.trust(GitTransport.readable(caFile, "CA file"));
     } catch (UserException e) {
       throw new IOException(e.getMessage(), e);
-    }
-  }
-
-  private static final class Trusting extends JDKHttpConnectionFactory {
-    private final TrustManager[] trust;
-
-    Trusting(TrustManager[] trust) {
-      this.trust = trust;
-    }
-
-    @Override
-    public HttpConnection create(URL url, Proxy proxy) throws IOException {
-      HttpConnection connection = super.create(url, proxy);
-      try {
-        connection.configure(null, trust, null);
-      } catch (GeneralSecurityException e) {
-        throw new IOException("cannot set up TLS", e);
-      }
-      return connection;
     }
   }
 }

@@ -45,7 +45,12 @@ record LocalOrigin(Path directory, String branch) implements GitOrigin {
       builder.setGitDir(directory.toFile());
     }
     try {
-      return builder.build();
+      Repository repository = builder.build();
+      if ("sha256".equals(repository.getConfig().getString("extensions", null, "objectFormat"))) {
+        repository.close();
+        throw GitOrigin.usesSha256();
+      }
+      return repository;
     } catch (RepositoryNotFoundException e) {
       throw new IOException(
           "it is not a Git repository; name a repository's top directory, and use --path for a folder inside it",

@@ -22,10 +22,9 @@ public final class PullRequestFetcher {
   /** A ref of the repository, merged into the head of the branch as both are now. */
   public TrialMerge fetch(String ref) throws IOException {
     long began = System.nanoTime();
+    Thread caller = Thread.currentThread();
     BooleanSupplier cancelled =
-        () ->
-            Thread.currentThread().isInterrupted()
-                || System.nanoTime() - began > options.timeout().toNanos();
+        () -> caller.isInterrupted() || System.nanoTime() - began > options.timeout().toNanos();
     GitOrigin.Head base = origin.head(cancelled);
     try {
       ObjectId head = origin.resolveRef(base, ref, cancelled);

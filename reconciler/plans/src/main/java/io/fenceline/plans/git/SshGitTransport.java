@@ -56,7 +56,11 @@ final class SshGitTransport implements GitTransport {
             .setDefaultKnownHostsFiles(directory -> hosts)
             .build(null);
     ((SshTransport) transport).setSshSessionFactory(factory);
+    Thread fetcher = Thread.currentThread();
     return new Session() {
+      private boolean interrupted;
+      private boolean closed;
+
       @Override
       public String explain(String failure) {
         if (failure.contains("Server key did not validate")) {
@@ -73,7 +77,20 @@ final class SshGitTransport implements GitTransport {
       }
 
       @Override
-      public void close() {
+      public synchronized void abort() {
+        // Every wait of the SSH client ends on an interrupt, from the banner to the pack.
+        if (!closed) {
+          interrupted = true;
+          fetcher.interrupt();
+        }
+      }
+
+      @Override
+      public synchronized void close() {
+        closed = true;
+        if (interrupted) {
+          Thread.interrupted();
+        }
         factory.close();
       }
     };

@@ -26,6 +26,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 /** Reads a file's documents one at a time, so that only one is ever in memory. */
 public final class YamlParser {
   private static final int MARKER_LENGTH = 3;
+  private static final String LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
   private static final Pattern LINE_END = Pattern.compile("\r\n?|\n");
   private static final Pattern NO_BREAK_SPACE = Pattern.compile("(?m)(^ *|[:-])\\xA0");
@@ -75,6 +76,11 @@ public final class YamlParser {
       String text,
       BiPredicate<Yaml, YamlSize> documents,
       Consumer<SourceProblem> problems) {
+    if (text.startsWith(LFS_POINTER)) {
+      throw new UnreadableYamlException(
+          SourcePosition.startOf(file),
+          "this is a Git LFS pointer, and LFS content is never fetched; take the file out of LFS in .gitattributes, run git add --renormalize on it, and commit");
+    }
     // With a smaller buffer, the scanner takes quadratic time over a long line.
     LoadSettings settings =
         LoadSettings.builder()

@@ -7,7 +7,9 @@ import static io.fenceline.plans.git.TestRepo.fetchOnce;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.io.MoreFiles;
 import io.fenceline.engine.port.PlanSource;
+import io.fenceline.plans.files.SourceTree;
 import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -17,6 +19,9 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.util.FS;
 import org.eclipse.jgit.util.SystemReader;
 import org.junit.jupiter.api.AfterEach;
@@ -56,16 +61,98 @@ class HttpsGitTest {
     }
   }
 
+  private GitOrigin withSmallHeap(long maxObjectBytes) {
+    GitOptions options = options("cache");
+    return new MirroredOrigin(options, new HttpGitTransport(options), maxObjectBytes);
+  }
+
   @Test
-  void aFileTooLargeForTheHeapIsRefusedBeforeItIsUnpacked() throws IOException {
-    GitOptions options = anonymous(server.url(""), "cache").withToken("ci", token);
-    GitOrigin origin = new MirroredOrigin(options, new HttpGitTransport(options), 1 << 20);
+  void aFileTooLargeForTheHeapIsLeftOutIfTheServerCanDoThat() throws IOException {
+    GitOrigin origin = withSmallHeap(1 << 20);
     origin.head(() -> false).close();
-    repo.write("dump.sql", "x".repeat(2 << 20));
+    repo.write("plans/dump.yaml", "x".repeat(2 << 20));
+    repo.commit();
+    assertThatThrownBy(() -> origin.head(() -> false))
+        .hasMessageContaining("refs/heads/main has a file of more than 1 MiB in its history")
+        .hasMessageContaining("uploadpack.allowFilter");
+
+    repo.git("config", "uploadpack.allowFilter", "true");
+    assertThat(list(origin).problems()).singleElement().asString().contains("is larger than");
+
+    repo.git("rm", "-q", "plans/dump.yaml");
+    String reverted = repo.commit();
+    assertThat(list(origin).problems()).isEmpty();
+    assertValid(fetchOnce(options("cache"), first), reverted, true, "one");
+  }
+
+  private static SourceTree list(GitOrigin origin) throws IOException {
+    try (GitOrigin.Head head = origin.head(() -> false);
+        RevWalk walk = new RevWalk(head.repository())) {
+      return CommitFiles.list(walk.getObjectReader(), walk.parseCommit(head.commit()), "");
+    }
+  }
+
+  @Test
+  void tooManyObjectsForTheHeapAreRefused() {
+    assertThatThrownBy(() -> withSmallHeap(128).head(() -> false))
+        .hasMessageContaining("more than 2 Git objects");
+  }
+
+  @Test
+  void theMirrorDropsWhatTheBranchNoLongerHas() throws IOException {
+    byte[] asset = new byte[1 << 20];
+    try (PlanSource source = new GitPlanSource(options("cache"), TestRepo.DRIVERS)) {
+      for (int i = 0; i < 6; i++) {
+        repo.git("reset", "-q", "--hard", first);
+        new Random(i).nextBytes(asset);
+        Files.write(repo.directory().resolve("asset"), asset);
+        String head = repo.commit();
+        assertValid(fetch(source, first), head, true, "one");
+        assertThat(mirrorFiles().stream().mapToLong(File::length).sum()).isLessThan(7 << 19);
+      }
+    }
+  }
+
+  @Test
+  void whatAKilledFetchLeftIsGoneAfterTheNextStart() throws IOException {
+    assertValid(fetchOnce(options("cache"), null), first, true, "one");
+    List<File> whole = mirrorFiles();
+    for (String left :
+        List.of("incoming_1.pack", "pack/gc_1.pack_tmp", "pack/pack-1.keep", "pack/pack-1.pack")) {
+      Files.writeString(dir.resolve("cache/mirror.git/objects").resolve(left), "half");
+    }
+
+    new GitPlanSource(options("cache"), TestRepo.DRIVERS).close();
+
+    assertThat(mirrorFiles()).hasSameElementsAs(whole);
+  }
+
+  private List<File> mirrorFiles() throws IOException {
+    try (Stream<Path> files = Files.walk(dir.resolve("cache"))) {
+      return files.map(Path::toFile).filter(File::isFile).toList();
+    }
+  }
+
+  @Test
+  void aSha256RepositoryIsNamedAsSuch() throws IOException {
+    MoreFiles.deleteRecursively(repo.directory().resolve(".git"));
+    repo.git("init", "-q", "-b", "main", "--object-format=sha256");
     repo.commit();
 
-    assertThatThrownBy(() -> origin.head(() -> false))
-        .hasMessageContaining("refs/heads/main has a file of more than 1 MiB in its history");
+    assertThat(cause(fetchOnce(options("cache"), null))).contains("a SHA-256 repository");
+    assertThat(cause(fetchOnce(anonymous(repo.directory().toString(), "cache"), null)))
+        .contains("a SHA-256 repository");
+  }
+
+  @Test
+  void anLfsPointerIsNamedAsSuch() throws IOException {
+    repo.write(
+        "plans/two.yaml",
+        "version https://git-lfs.github.com/spec/v1\noid sha256:" + "0".repeat(64) + "\nsize 9\n");
+    repo.commit();
+
+    assertThat(TestRepo.refusal(fetchOnce(options("cache"), null)))
+        .startsWith("plans/two.yaml:1:1: this is a Git LFS pointer");
   }
 
   private GitOptions anonymous(String url, String cache) {

@@ -5,7 +5,9 @@ import static io.fenceline.plans.git.TestRepo.cause;
 import static io.fenceline.plans.git.TestRepo.fetch;
 import static io.fenceline.plans.git.TestRepo.fetchOnce;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import io.fenceline.engine.port.PlanSource;
 import io.fenceline.testkit.Services;
@@ -48,12 +50,13 @@ class SshGitTest {
         AuthorizedKeysFile DIR/client.pub
         AuthenticationMethods publickey
         DisableForwarding yes
-        ForceCommand git upload-pack DIR/repo
+        ForceCommand sh DIR/serve
         PidFile none
         StrictModes no
         """
             .replace("PORT", String.valueOf(port))
             .replace("DIR", dir.toString()));
+    Files.writeString(dir.resolve("serve"), "exec git upload-pack " + repo.directory());
     Path log = dir.resolve("sshd.log");
     sshd =
         new ProcessBuilder(program.toString(), "-D", "-e", "-f", dir + "/sshd_config")
@@ -117,6 +120,28 @@ class SshGitTest {
       trust("host");
       assertValid(fetch(source, null), first, true, "one");
     }
+  }
+
+  @Test
+  void aFetchThatTricklesIsAbandonedAndTheNextOneWorks() throws IOException {
+    GitOptions options = options(key("client", "ed25519"));
+    GitOrigin origin = GitOrigin.of(options);
+    String serve = Files.readString(dir.resolve("serve"));
+    Path began = dir.resolve("began");
+    Files.writeString(
+        dir.resolve("serve"),
+        "printf fff0; touch " + began + "; while printf x; do sleep 0.1; done");
+
+    assertTimeoutPreemptively(
+        Duration.ofSeconds(30),
+        () -> {
+          assertThatThrownBy(() -> origin.head(() -> Files.exists(began)))
+              .hasMessageContaining("the fetch is abandoned");
+          Files.writeString(dir.resolve("serve"), serve);
+          try (GitOrigin.Head head = origin.head(() -> false)) {
+            assertThat(head.commit().name()).isEqualTo(first);
+          }
+        });
   }
 
   @Test

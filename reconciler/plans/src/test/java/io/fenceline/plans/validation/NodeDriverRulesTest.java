@@ -76,6 +76,6 @@ class NodeDriverRulesTest {
     SourceTree tree = new SourceTree();
     tree.add(new SourceFile("plans/erp.yaml", plan.length(), null, () -> plan.getBytes(UTF_8)));
     return READER.read(
-        tree, inForce, Map.of(new NodeName(node), new NodeDrivers(mayLead, Set.of(drivers))));
+        tree, inForce, Map.of(new NodeName(node), new NodeDrivers(mayLead, Set.of(drivers), null)));
   }
 }

@@ -41,7 +41,7 @@ public final class ForgeBot implements AutoCloseable {
       BotConfig config, GitOptions git, Node node, DriverCatalog drivers, Runnable countFailure) {
     this.node = node;
     this.fetcher = new PullRequestFetcher(git);
-    this.reader = new PlanReader(drivers);
+    this.reader = PlanReader.inNode(drivers);
     Supplier<Duration> clock = () -> Duration.ofNanos(System.nanoTime());
     ForgeHealth health = new ForgeHealth(clock, countFailure);
     Forge forge = Forge.of(config.forge());

@@ -168,7 +168,11 @@ final class ForgeHttp {
 
   private static String errorMessage(JsonNode json) {
     JsonNode words = json.has("message") ? json.path("message") : json.path("error");
-    return words.isContainer() ? words.toString() : words.asString("");
+    String summary = words.isContainer() ? words.toString() : words.asString("");
+    // GitHub's message for a 422 is only "Validation Failed". The reason is in the first error.
+    JsonNode error = json.at("/errors/0");
+    String reason = error.isString() ? error.asString() : error.path("message").asString("");
+    return summary.isEmpty() || reason.isEmpty() ? summary + reason : summary + ": " + reason;
   }
 
   /**

@@ -1,10 +1,13 @@
 package io.fenceline.review.forge;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fenceline.review.forge.FakeForge.Access;
 import io.fenceline.review.forge.FakeForge.Request;
 import io.fenceline.review.forge.FakeForge.Response;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
@@ -38,6 +41,15 @@ class GitHubTest extends FakeForgeContract {
     run("second");
 
     assertThat(lastWords()).containsExactly("copy", "second");
+  }
+
+  @Test
+  void aFailedValidationGivesItsReason() {
+    Map<String, ?> body =
+        Map.of("message", "Validation Failed", "errors", List.of(Map.of("message", "too many")));
+    server.intercept(request -> Optional.of(Response.of(422, body)));
+
+    assertThatThrownBy(() -> run("first")).hasMessageContaining("Validation Failed: too many");
   }
 
   private void run(String word) throws ForgeException {

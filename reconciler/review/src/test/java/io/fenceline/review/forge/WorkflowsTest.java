@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** Runs the example workflows' scripts in a real clone, with a java that exits as it is told. */
@@ -45,15 +46,15 @@ class WorkflowsTest {
   private record Outcome(int status, String output) {}
 
   @TempDir Path directory;
+  private final ForgeKind kind;
+  private final JsonNode workflow;
   private final String script;
   private final Map<String, String> variables = new HashMap<>();
 
   WorkflowsTest(String file, String pointer, ForgeKind kind) {
-    script =
-        new YAMLMapper()
-            .readTree(TextFile.bundled("plans-example-repo/" + file))
-            .at(pointer)
-            .asString();
+    this.kind = kind;
+    workflow = new YAMLMapper().readTree(TextFile.bundled("plans-example-repo/" + file));
+    script = workflow.at(pointer).asString();
     variables.put("HEAD_REF", kind.headRef(7));
   }
 
@@ -98,6 +99,21 @@ class WorkflowsTest {
     assertThat(job("START_STATUS", "1")).matches(WorkflowsTest::failedEarly);
     assertThat(job("FENCELINE_JAR_SHA256", Sha256.of("other"))).matches(WorkflowsTest::failedEarly);
     assertThat(job("FENCELINE_JAR_SHA256", "")).matches(WorkflowsTest::failedEarly);
+  }
+
+  @Test
+  void onlyOnGitHubDoesAForkGetItsReviewInTheLog() throws Exception {
+    boolean gitHub = kind == ForgeKind.GITHUB;
+    variables.put("FROM_FORK", "true");
+
+    Outcome differs = job("DIFF_STATUS", "1");
+
+    assertThat(workflow.path("on").has("pull_request")).isEqualTo(gitHub);
+    assertThat(workflow.path("on").has("pull_request_target")).isEqualTo(kind == ForgeKind.GITEA);
+    assertThat(differs.status()).isZero();
+    assertThat(differs.output())
+        .contains(gitHub ? "diff --base on fork" : "diff --comment on fork");
+    assertThat(job("DIFF_STATUS", "2").status()).isNotZero();
   }
 
   private static boolean failedEarly(Outcome outcome) {

@@ -3,8 +3,7 @@ package io.fenceline.server.notify;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import com.google.common.hash.Hashing;
-import java.util.Base64;
+import io.fenceline.support.StandardWebhooks;
 import java.util.List;
 
 /**
@@ -12,7 +11,6 @@ import java.util.List;
  * gives one signature, so an old and a new key can overlap during a rotation.
  */
 final class NotificationSignature {
-  private static final String BASE64_KEY_PREFIX = "whsec_";
   private static final int MIN_KEY_BYTES = 16;
   private static final int MAX_KEYS = 2;
 
@@ -24,13 +22,11 @@ final class NotificationSignature {
 
   /** The value of the header {@code webhook-signature}. */
   static String of(NotifySecret secret, String id, long epochSeconds, String body) {
-    byte[] signed = (id + "." + epochSeconds + "." + body).getBytes(UTF_8);
     return keys(secret).stream()
         .map(
             key ->
-                "v1,"
-                    + Base64.getEncoder()
-                        .encodeToString(Hashing.hmacSha256(key).hashBytes(signed).asBytes()))
+                StandardWebhooks.signature(
+                    key, id, Long.toString(epochSeconds), body.getBytes(UTF_8)))
         .collect(joining(" "));
   }
 
@@ -45,12 +41,7 @@ final class NotificationSignature {
   }
 
   private static byte[] key(String line, NotifySecret secret) {
-    try {
-      return line.startsWith(BASE64_KEY_PREFIX)
-          ? Base64.getDecoder().decode(line.substring(BASE64_KEY_PREFIX.length()))
-          : line.getBytes(UTF_8);
-    } catch (IllegalArgumentException quotesTheKey) {
-      throw secret.mustHold("Base64 after " + BASE64_KEY_PREFIX);
-    }
+    return StandardWebhooks.key(line)
+        .orElseThrow(() -> secret.mustHold("Base64 after " + StandardWebhooks.BASE64_KEY_PREFIX));
   }
 }

@@ -31,10 +31,34 @@ public enum ReceiverType {
     return name().toLowerCase(Locale.ROOT);
   }
 
+  /** What a status means for this kind of receiver, to follow its number. */
+  String explain(int status) {
+    if (status / 100 == 3) {
+      return "; a redirect is never followed";
+    }
+    if (this != SLACK) {
+      return "";
+    }
+    return switch (status) {
+      case 403 -> "; the webhook is revoked, or an admin forbids it to post in its channel";
+      case 404 -> "; the webhook or its channel no longer exists, so create a new webhook";
+      case 410 -> "; the webhook's channel is archived, so create a webhook for another";
+      default -> "";
+    };
+  }
+
   String body(EventBatch batch) {
     return Json.MAPPER.writeValueAsString(
         this == WEBHOOK
             ? batch
-            : Map.of("text", batch.slackText(), "mrkdwn", false, "unfurl_links", false));
+            : Map.of(
+                "text",
+                batch.slackText(),
+                "mrkdwn",
+                false,
+                "unfurl_links",
+                false,
+                "unfurl_media",
+                false));
   }
 }

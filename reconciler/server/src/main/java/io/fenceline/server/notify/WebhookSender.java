@@ -21,7 +21,7 @@ record WebhookSender(NotifyReceiver receiver, HttpSender http, Duration timeout)
     return CompletableFuture.completedFuture(batch)
         .thenApply(this::request)
         .thenCompose(request -> http.sendAsync(request, timeout))
-        .thenApply(WebhookSender::resultOf)
+        .thenApply(this::resultOf)
         .exceptionally(thrown -> failed(thrown.getCause()));
   }
 
@@ -51,7 +51,7 @@ record WebhookSender(NotifyReceiver receiver, HttpSender http, Duration timeout)
     return request.build();
   }
 
-  private static DeliveryResult resultOf(HttpResponse<Void> response) {
+  private DeliveryResult resultOf(HttpResponse<Void> response) {
     int status = response.statusCode();
     if (status / 100 == 2) {
       return new DeliveryResult.Delivered();
@@ -59,7 +59,7 @@ record WebhookSender(NotifyReceiver receiver, HttpSender http, Duration timeout)
       return new DeliveryResult.Refused("status " + status);
     }
     return new DeliveryResult.Failed(
-        "status " + status + (status / 100 == 3 ? "; a redirect is never followed" : ""),
+        "status " + status + receiver.style().explain(status),
         response
             .headers()
             .firstValue("Retry-After")

@@ -190,7 +190,7 @@ public final class NodeServer implements AutoCloseable {
 
   private static GitRoutes gitRoutes(ServerConfig config, Node node, DriverCatalog drivers) {
     return new GitRoutes(
-        files -> LiveState.of(node, node.repository(), new PlanReader(drivers), files),
+        files -> LiveState.of(node, node.repository(), PlanReader.inNode(drivers), files),
         node.repository()::requestGitRefresh,
         () -> Optional.ofNullable(config.reviews().webhookSecret()).map(Supplier::get));
   }

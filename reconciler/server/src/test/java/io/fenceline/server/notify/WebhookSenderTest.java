@@ -93,6 +93,10 @@ class WebhookSenderTest {
       assertThat(post(webhook.url(), HTTP, TIMEOUT))
           .isEqualTo(new DeliveryResult.Failed("status 307; a redirect is never followed"));
       assertThat(webhook.requests).hasSize(3);
+      assertThat(webhook.requests.get(0).body())
+          .contains("\"mrkdwn\":false", "\"unfurl_links\":false", "\"unfurl_media\":false");
+      webhook.status = 410;
+      assertThat(post(webhook.url(), HTTP, TIMEOUT).toString()).contains("channel is archived");
       webhook.status = FakeWebhookReceiver.HANGS;
       assertThat(post(webhook.url(), HTTP, Duration.ofMillis(200)))
           .isEqualTo(new DeliveryResult.Failed("timed out"));
