@@ -25,7 +25,7 @@
 # something else, such as a VPN, encrypts that traffic.
 #allow_plain_http: true
 
-# Hashed tokens, the same file on every node: fenceline token create NAME --role ROLE --tokens FILE
+# The first tokens, hashed: fenceline token create NAME --role ROLE --tokens FILE
 # Without it the node makes its own, and leaves an admin token in data_dir, as admin.token.
 #tokens: tokens
 

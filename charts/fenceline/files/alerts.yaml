@@ -273,3 +273,17 @@ groups:
         annotations:
           summary: Notifications are not reaching the {{ $labels.receiver }} receiver
           runbook: docs/reference/alerts.md#fencelinenotificationsfailing
+
+      - alert: FencelineCertificateExpiring
+        expr: min by (installation, node_name, use) (fenceline_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate {{ $labels.use }} of node {{ $labels.node_name }} expires within 14 days, or has expired
+          runbook: docs/reference/alerts.md#fencelinecertificateexpiring
+
+      - alert: FencelineTokenExpiring
+        expr: min by (installation, token) (fenceline_token_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The token {{ $labels.token }} expires within 14 days, or has just expired
+          runbook: docs/reference/alerts.md#fencelinetokenexpiring

@@ -441,6 +441,39 @@ paths:
               schema: {type: object, required: [message], properties: {message: {type: string}}}
         default: *problem
 
+  /api/v1/tokens:
+    get:
+      operationId: listTokens
+      summary: List the cluster's tokens, and those in each node's file
+      x-role: admin
+      responses:
+        "200":
+          description: By name, without the revoked ones.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenList"}}}
+        default: *problem
+    post:
+      operationId: createToken
+      summary: Create a token that every node accepts
+      x-role: admin
+      x-request: CreateToken
+      responses:
+        "201":
+          description: The token. It cannot be shown again.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenCreated"}}}
+        default: *problem
+  /api/v1/tokens/revoke:
+    post:
+      operationId: revokeToken
+      summary: End every token of a name, on every node
+      description: A node without etcd answers 503, but revokes the token for itself and passes that on later.
+      x-role: admin
+      x-request: RevokeToken
+      responses:
+        "200":
+          description: It is revoked. Repeating the call is harmless.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenRevoked"}}}
+        default: *problem
+
   /api/v1/backup:
     get:
       operationId: backUp
@@ -492,6 +525,7 @@ components:
         status: {type: integer}
         detail: {type: string}
         field: {type: string, description: The field or parameter at fault.}
+        token_revoked: {type: boolean, description: "With a 401: do not try the token at another node."}
         refusals: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         report: {$ref: "#/components/schemas/RestoreReport"}
     PlanPage:
@@ -506,6 +540,14 @@ components:
       required: [items]
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/EvacuationStatus"}}
+    TokenList:
+      x-record: *fresh
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/ListedToken"}}
+    ListedToken: {x-record: io.fenceline.engine.api.CredentialApi$ListedToken}
+    TokenCreated: {x-record: io.fenceline.api.TokenCreated}
+    TokenRevoked: {x-record: io.fenceline.engine.api.CredentialApi$Revoked}
     Caller:
       type: object
       required: [name, role, plans]

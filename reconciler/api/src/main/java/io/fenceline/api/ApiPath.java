@@ -15,6 +15,8 @@ public record ApiPath(String text) {
   public static final ApiPath APPROVE_COMMIT = new ApiPath("/api/v1/source/approve");
   public static final ApiPath REPORT = new ApiPath("/api/v1/report");
   public static final ApiPath DOCTOR = new ApiPath("/api/v1/doctor");
+  public static final ApiPath TOKENS = new ApiPath("/api/v1/tokens");
+  public static final ApiPath REVOKE_TOKEN = TOKENS.slash("revoke");
   public static final ApiPath BACKUP = new ApiPath("/api/v1/backup");
   public static final ApiPath RESTORE = new ApiPath("/api/v1/restore");
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.fenceline.api.RequestField.Rule;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.EvacuationOrder;
 import io.fenceline.model.plan.Generation;
@@ -300,6 +301,18 @@ public interface ApiRequest {
 
   /** {@code POST /api/v1/evacuations/ID/cancel}. */
   record CancelEvacuation(@Nullable String reason) implements ApiRequest {}
+
+  /** {@code POST /api/v1/tokens}. */
+  record CreateToken(
+      String name,
+      TokenRole role,
+      @Rule(min = 1, max = 1000, doc = "Only these plans. A name may end in *.")
+          @Nullable List<String> plans,
+      @Rule(doc = "A time with its zone, such as 2027-01-31T03:00:00Z.") @Nullable String expires)
+      implements ApiRequest {}
+
+  /** {@code POST /api/v1/tokens/revoke}. */
+  record RevokeToken(String name) implements ApiRequest {}
 
   /** The body of a POST that takes no fields, such as {@code /api/v1/doctor}. */
   record Empty() implements ApiRequest {}

@@ -17,10 +17,13 @@ public record ApiResponse(URI server, int status, JsonNode body) {
 
   /**
    * Whether another node might do better: this one failed, has no quorum, or does not know the
-   * token.
+   * token. A revoked token is not offered to another node, which may be cut off and still accept
+   * it.
    */
   public boolean isWorthRetryingElsewhere() {
-    return isServerError() || isUnauthorized() || isStale();
+    return isServerError()
+        || (isUnauthorized() && !body.path("token_revoked").asBoolean(false))
+        || isStale();
   }
 
   /** Whether the node has no quorum; see {@link Freshness}. */

@@ -12,6 +12,7 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -68,6 +69,7 @@ public record RequestField(
   private enum Kind {
     BOOLEAN,
     STRING,
+    ENUM,
     INTEGER,
     SECONDS,
     OBJECT
@@ -100,6 +102,8 @@ public record RequestField(
       return Kind.BOOLEAN;
     } else if (type == String.class || type == SiteName.class) {
       return Kind.STRING;
+    } else if (type.isEnum()) {
+      return Kind.ENUM;
     } else if (type == Duration.class) {
       return Kind.SECONDS;
     }
@@ -121,6 +125,7 @@ public record RequestField(
         switch (kind()) {
           case BOOLEAN -> "true or false";
           case STRING -> "text";
+          case ENUM -> "one of " + Arrays.toString(type.getEnumConstants());
           case INTEGER -> "a whole number from " + rule.min() + " to " + rule.max();
           case SECONDS ->
               (rule.allowZero() ? "0 or " : "")
@@ -156,6 +161,8 @@ public record RequestField(
       }
     } else if (kind() == Kind.OBJECT) {
       checkAll(type, value, path + ".");
+    } else if (kind() == Kind.ENUM && !value.isString()) {
+      throw wrongValue(path);
     } else if (kind() == Kind.STRING) {
       checkText(value.asString(), path);
     } else if ((kind() == Kind.INTEGER && !inRange(value.longValue()))
@@ -235,6 +242,10 @@ public record RequestField(
             case COMMIT_ID ->
                 schema.put("type", "string").put("pattern", "^" + COMMIT_PATTERN + "$");
           };
+      case ENUM ->
+          schema
+              .put("type", "string")
+              .set("enum", Json.MAPPER.valueToTree(type.getEnumConstants()));
       case INTEGER -> {
         schema.put("type", "integer").put("format", type == Integer.class ? "int32" : "int64");
         yield withRange(schema, "minimum", "maximum");

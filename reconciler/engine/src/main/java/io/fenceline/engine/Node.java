@@ -2,9 +2,11 @@ package io.fenceline.engine;
 
 import io.fenceline.core.evacuation.EvacuationStatus;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.engine.access.ClusterTokens;
 import io.fenceline.engine.agent.NodeAgent;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.CredentialApi;
 import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
@@ -99,6 +101,7 @@ public final class Node implements NodeApi {
   private final LeaseReader leases;
   private final RequestSubmitter requests;
   private final NodeQueries queries;
+  private final ClusterTokens tokens;
 
   private final RepositoryApi repository;
   private final LastKnownLeases lastKnownLeases = new LastKnownLeases();
@@ -136,6 +139,7 @@ public final class Node implements NodeApi {
             store, new Loop(ports.leaseLoop()), loop, config.name(), mirror, lastKnownLeases);
     requests = new RequestSubmitter(store, loop, self, this::outage);
     queries = new NodeQueries(store, loop, mirror, this::outage);
+    tokens = new ClusterTokens(ports, loop, config.name(), mirror, this::outage);
     repository =
         new CommitStatusReader(
             mirror, loop, self, new GitRefreshTrigger(store, backgroundLoop, config.name()));
@@ -266,6 +270,11 @@ public final class Node implements NodeApi {
   }
 
   @Override
+  public CredentialApi credentials() {
+    return tokens;
+  }
+
+  @Override
   public BackupLines backup() {
     return new BackupWriter(ports.store(), backgroundLoop);
   }
@@ -273,7 +282,7 @@ public final class Node implements NodeApi {
   @Override
   public CompletableFuture<RestoreReport> restore(
       Supplier<BackupLines> file, RestoreOptions options) {
-    return RestoreRun.start(ports.store(), backgroundLoop, mirror, file, options);
+    return RestoreRun.start(ports.store(), backgroundLoop, mirror, tokens, file, options);
   }
 
   // The store is read before the first heartbeat, which must say what the store has lost.
@@ -288,6 +297,7 @@ public final class Node implements NodeApi {
   }
 
   private void updated(MirrorUpdate update) {
+    tokens.sync();
     for (PlanName plan : update.plans()) {
       nodeJournal.observe(mirror.plan(plan), mirror.members().storeId());
       nodeJournal.trustedState(mirror.plan(plan)).ifPresent(this::observeState);

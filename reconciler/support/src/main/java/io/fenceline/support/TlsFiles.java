@@ -5,6 +5,8 @@ import io.fenceline.drivers.support.Pem;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
 import java.util.function.Supplier;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
@@ -36,6 +38,13 @@ public final class TlsFiles {
   /** The first certificate in a file. */
   public static X509Certificate certificate(Path chain) {
     return parsed(() -> Pem.certificates(text(chain), chain.toString()).get(0));
+  }
+
+  /** When each certificate in a file expires. */
+  public static List<Instant> expiries(Path file) {
+    return parsed(() -> Pem.certificates(text(file), file.toString())).stream()
+        .map(certificate -> certificate.getNotAfter().toInstant())
+        .toList();
   }
 
   public static SSLContext context(KeyManager[] identity, TrustManager[] trust) {

@@ -13,6 +13,10 @@ abstract class ClientCommand extends Subcommand {
     return output.screen(out());
   }
 
+  final boolean namesNodeOrToken() {
+    return nodes.namesNode(environment()) || nodes.namesToken(environment());
+  }
+
   final ApiClient api() {
     return nodes.api(environment());
   }

@@ -50,6 +50,10 @@ final class ConnectionFlags {
     return !servers.isEmpty() || !environment.getOrDefault("FENCELINE_SERVER", "").isBlank();
   }
 
+  boolean namesToken(Map<String, String> environment) {
+    return tokenFile != null || !environment.getOrDefault("FENCELINE_TOKEN", "").isBlank();
+  }
+
   ApiClient api(Map<String, String> environment) {
     List<URI> nodes = servers.isEmpty() ? serversIn(environment) : servers;
     return new ApiClient(nodes, token(nodes, environment), caFile(environment));

@@ -1,29 +1,31 @@
 package io.fenceline.cli.command;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.fenceline.api.TokenCreated;
+import io.fenceline.cli.action.TokenActions;
 import io.fenceline.cli.view.Exit;
-import io.fenceline.cli.view.Screen;
-import io.fenceline.engine.store.Json;
-import io.fenceline.server.auth.PlanScope;
-import io.fenceline.server.auth.Token;
+import io.fenceline.engine.api.CredentialApi.ListedToken;
+import io.fenceline.model.access.PlanScope;
+import io.fenceline.model.access.TokenRole;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.server.auth.TokenFile;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.server.auth.TokenSyntax;
 import io.fenceline.support.UserException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import tools.jackson.databind.node.ObjectNode;
 
-/** {@code fenceline token}. It edits a file, so it works with every node down. */
+/** {@code fenceline token}. */
 @Command(
     name = "token",
-    description = "Create, list or revoke the tokens in a node's tokens file.",
+    description = "Create, list or revoke tokens, for the whole cluster or in a tokens file.",
     subcommands = {
       TokenCommand.Create.class,
       TokenCommand.ListAll.class,
@@ -32,40 +34,50 @@ import tools.jackson.databind.node.ObjectNode;
 final class TokenCommand {
   private TokenCommand() {}
 
-  abstract static class OnFile extends Subcommand {
+  abstract static class OnTokens extends ClientCommand {
     @Option(
         names = "--tokens",
         paramLabel = "FILE",
-        description = "The tokens file that the node was given with --tokens.")
+        description = "Edit this tokens file, and ask no node.")
     private @Nullable Path tokens;
 
     @Option(
         names = "--data-dir",
         paramLabel = "DIR",
-        description = "The node's data directory, if it runs without --tokens.")
+        description =
+            "The same, for the file in the data directory of a node that runs without --tokens.")
     private @Nullable Path dataDir;
 
-    @Mixin private OutputFlag output = new OutputFlag();
-
-    final Screen screen() {
-      return output.screen(out());
+    /**
+     * With no flag or variable at all, it is the file of a local node that was started with none.
+     */
+    final TokenActions tokens() {
+      if (tokens != null || dataDir != null) {
+        if (spec().commandLine().getParseResult().hasMatchedOption("--server")) {
+          throw usageError(
+              "--server asks the cluster, and --tokens or --data-dir edits a file; give only one");
+        }
+        return new TokenActions.InFile(
+            new TokenFile(tokens != null ? tokens : fileIn(requireNonNull(dataDir))));
+      }
+      Path local = TokenFile.defaultPath(ServeFlags.defaultDataDir(environment()));
+      return !namesNodeOrToken() && Files.exists(local)
+          ? new TokenActions.InFile(new TokenFile(local))
+          : new TokenActions.InCluster(api());
     }
 
-    final TokenFile file() {
-      if (tokens != null) {
-        return new TokenFile(tokens);
-      }
-      Path data = dataDir == null ? ServeFlags.defaultDataDir(environment()) : dataDir;
-      if (!Files.exists(TokenFile.defaultPath(data))) {
+    private static Path fileIn(Path dataDir) {
+      Path file = TokenFile.defaultPath(dataDir);
+      if (!Files.exists(file)) {
         throw new UserException(
-            "no node keeps its tokens in " + data + ": give the node's --tokens or --data-dir");
+            "no node keeps its tokens in " + dataDir + ": give the node's --tokens or --data-dir");
       }
-      return new TokenFile(TokenFile.defaultPath(data));
+      return file;
     }
   }
 
   @Command(name = "create", description = "Print a new token. Only its hash is kept.")
-  static final class Create extends OnFile {
+  static final class Create extends OnTokens {
     @Parameters(
         paramLabel = "NAME",
         description = "The token's name, which the history records for its actions.")
@@ -97,62 +109,52 @@ final class TokenCommand {
       if (expires != null && !expires.isAfter(Instant.now())) {
         throw usageError("--expires must be in the future");
       }
-      PlanScope scope = PlanScope.parse(plans);
-      String token = file().create(name, role, scope, expires);
-      screen().line(token);
-      screen().document(described(name, role, scope, expires).put("token", token));
+      TokenCreated created = tokens().create(name, role, TokenSyntax.plans(plans), expires);
+      screen().line(created.token());
+      screen().document(created);
       return Exit.DONE;
     }
   }
 
   @Command(name = "list", description = "Show each token's name, role, plans and expiry.")
-  static final class ListAll extends OnFile {
+  static final class ListAll extends OnTokens {
     @Override
     Exit run() {
-      List<Token> all = file().list();
-      Instant now = Instant.now();
-      screen().table(all.stream().map(each -> row(each, now)).toList());
-      screen()
-          .document(
-              all.stream()
-                  .map(
-                      each ->
-                          described(each.name(), each.role(), each.plans(), each.expires())
-                              .put("expired", each.isExpiredAt(now)))
-                  .toList());
+      List<ListedToken> all = tokens().list(err());
+      screen().table(all.stream().map(ListAll::row).toList());
+      screen().document(all);
       return Exit.DONE;
     }
 
-    private static List<String> row(Token token, Instant now) {
-      String tense = token.isExpiredAt(now) ? "EXPIRED " : "expires ";
+    private static List<String> row(ListedToken token) {
+      PlanScope plans = new PlanScope(token.plans());
+      String tense = token.expired() ? "EXPIRED " : "expires ";
       return List.of(
           token.name(),
           token.role().toString(),
-          token.plans().isAll() ? "all plans" : token.plans().toString(),
-          token.expires() == null ? "never expires" : tense + token.expires());
+          plans.isAll() ? "all plans" : plans.toString(),
+          token.expires() == null ? "never expires" : tense + token.expires(),
+          origin(token));
+    }
+
+    private static String origin(ListedToken token) {
+      if (token.createdBy() != null) {
+        return "created by " + token.createdBy();
+      }
+      return token.files().isEmpty()
+          ? ""
+          : "in the file of " + token.files().stream().map(NodeName::value).collect(joining(", "));
     }
   }
 
-  private static ObjectNode described(
-      String name, TokenRole role, PlanScope plans, @Nullable Instant expires) {
-    ObjectNode token =
-        Json.MAPPER.createObjectNode().put("name", name).put("role", role.toString());
-    plans.patterns().forEach(token.putArray("plans")::add);
-    return token.put("expires", expires == null ? null : expires.toString());
-  }
-
-  @Command(name = "revoke", description = "Remove a token. A running node rejects it immediately.")
-  static final class Revoke extends OnFile {
+  @Command(name = "revoke", description = "End every token of this name, on every node.")
+  static final class Revoke extends OnTokens {
     @Parameters(paramLabel = "NAME")
     private String name = "";
 
     @Override
     Exit run() {
-      TokenFile file = file();
-      file.revoke(name);
-      screen().line(name + " is revoked in " + file.path() + "; do the same on every other node");
-      screen().document(Map.of("revoked", name));
-      return Exit.DONE;
+      return tokens().revoke(name, screen());
     }
   }
 }

@@ -3,8 +3,8 @@ package io.fenceline.cli.command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.server.auth.TokenFile;
-import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.wiring.NodeServer;
 import io.fenceline.server.wiring.ServerConfig;
 import io.fenceline.support.CloseStack;

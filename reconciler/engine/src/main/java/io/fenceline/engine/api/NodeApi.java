@@ -95,6 +95,9 @@ public interface NodeApi {
    */
   CompletableFuture<DiagnosisResults> diagnose(List<PlanName> plans);
 
+  /** The tokens, and the expiry of certificates. */
+  CredentialApi credentials();
+
   /** A backup, read from the store as its lines are asked for. */
   BackupLines backup();
 

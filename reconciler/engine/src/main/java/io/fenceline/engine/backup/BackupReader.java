@@ -10,9 +10,11 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.UnreadableRecordException;
+import io.fenceline.model.access.Token;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.PlanState;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,11 +37,13 @@ public final class BackupReader {
   private static final Pattern PLAN = Pattern.compile(StoreKeys.PLAN_STATES + NAME);
   private static final Pattern DEFINITION = Pattern.compile(StoreKeys.DEFINITIONS + NAME);
   private static final Pattern BLOB = Pattern.compile(StoreKeys.BLOBS + "[0-9a-f]{64}");
+  private static final Pattern REVOCATION = Pattern.compile(StoreKeys.REVOCATIONS + "[0-9a-f]{64}");
   private static final Pattern HISTORY = Pattern.compile("history/(" + NAME + ")/[0-9]{19}");
 
   private final LineChecksum checksum = new LineChecksum();
   private final Map<PlanName, PlanState> states = new TreeMap<>();
   private final Map<String, String> blobs = new TreeMap<>();
+  private final List<Token.Revocation> revocations = new ArrayList<>();
   private BackupFormat.@Nullable Header header;
   private BackupFormat.@Nullable Trailer trailer;
   private SourceRecord source = SourceRecord.NONE;
@@ -65,6 +69,7 @@ public final class BackupReader {
       Map<String, String> blobs,
       Map<PlanName, Plan> plans,
       Map<PlanName, PlanState> states,
+      List<Token.Revocation> revocations,
       long historyRecords) {}
 
   /** Takes the next line. Returns its record, if that is history. */
@@ -119,7 +124,8 @@ public final class BackupReader {
           .plans()
           .forEach((name, hash) -> plans.put(name, blob(hash, Plan.class, needed)));
     }
-    return new Contents(header, trailer.sha256(), accepted, needed, plans, states, historyRecords);
+    return new Contents(
+        header, trailer.sha256(), accepted, needed, plans, states, revocations, historyRecords);
   }
 
   private BackupFormat.Header header(JsonNode json) {
@@ -169,6 +175,8 @@ public final class BackupReader {
       source = RecordCodec.decode(entry, SourceRecord.class).value();
     } else if (BLOB.matcher(key).matches()) {
       blobs.put(StoreKeys.lastSegment(key), value);
+    } else if (REVOCATION.matcher(key).matches()) {
+      revocations.add(RecordCodec.decode(entry, Token.Revocation.class).value());
     } else if (DEFINITION.matcher(key).matches()) {
       lastDefinition = entry;
     } else if (PLAN.matcher(key).matches()) {

@@ -98,6 +98,9 @@ public final class BackupWriter implements BackupLines {
         live.add(entry);
       } else if (source != null && entry.key().startsWith(StoreKeys.BLOBS)) {
         live.add(entry);
+      } else if (entry.key().startsWith(StoreKeys.REVOCATIONS)) {
+        // The tokens are left out. Restoring one could bring back a token that was revoked later.
+        live.add(entry);
       }
     }
     String id =

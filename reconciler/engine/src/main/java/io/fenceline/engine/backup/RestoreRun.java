@@ -3,6 +3,7 @@ package io.fenceline.engine.backup;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.fenceline.engine.access.ClusterTokens;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.api.RestoreOptions;
@@ -39,7 +40,7 @@ import org.slf4j.LoggerFactory;
  *
  * <ol>
  *   <li>Read and check the whole backup, changing nothing.
- *   <li>Freeze every plan and merge in its saved state.
+ *   <li>Freeze every plan and merge in its saved state. Take over the revocations of tokens.
  *   <li>Restore the accepted commit. Done any earlier, this would let the leader adopt the plans as
  *       new.
  *   <li>Read the backup again, and merge its history.
@@ -54,6 +55,7 @@ public final class RestoreRun {
   private final StoreJob job;
   private final Loop loop;
   private final Mirror mirror;
+  private final ClusterTokens tokens;
   private final Supplier<BackupLines> file;
   private final RestoreOptions order;
   private final CompletableFuture<RestoreReport> report = new CompletableFuture<>();
@@ -70,18 +72,29 @@ public final class RestoreRun {
       boolean needsCommit) {}
 
   private RestoreRun(
-      Store store, Loop loop, Mirror mirror, Supplier<BackupLines> file, RestoreOptions order) {
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      ClusterTokens tokens,
+      Supplier<BackupLines> file,
+      RestoreOptions order) {
     this.job = new StoreJob(store, loop, this::failed);
     this.loop = loop;
     this.mirror = mirror;
+    this.tokens = tokens;
     this.file = file;
     this.order = order;
   }
 
   /** The file is opened twice. */
   public static CompletableFuture<RestoreReport> start(
-      Store store, Loop loop, Mirror mirror, Supplier<BackupLines> file, RestoreOptions order) {
-    RestoreRun restore = new RestoreRun(store, loop, mirror, file, order);
+      Store store,
+      Loop loop,
+      Mirror mirror,
+      ClusterTokens tokens,
+      Supplier<BackupLines> file,
+      RestoreOptions order) {
+    RestoreRun restore = new RestoreRun(store, loop, mirror, tokens, file, order);
     restore.job.run(() -> restore.read((past, next) -> next.run(), restore::inspectStore));
     return restore.report;
   }
@@ -135,6 +148,9 @@ public final class RestoreRun {
                   live,
                   backup.accepted() != null && mirror.desiredPlans().source().accepted() == null);
           writing = !order.dryRun() && !isRefused(inputs);
+          if (writing) {
+            tokens.restore(backup.revocations());
+          }
           freeze(inputs, () -> restoreCommit(inputs));
         });
   }

@@ -4,28 +4,33 @@ import static java.util.Objects.requireNonNull;
 
 import io.fenceline.engine.api.HousekeepingConfig;
 import io.fenceline.engine.mirror.ClusterMembers;
+import io.fenceline.engine.mirror.CredentialIndex;
 import io.fenceline.engine.mirror.Seen;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.Heartbeat;
 import io.fenceline.engine.store.StoreKeys;
+import io.fenceline.engine.store.Stored;
 import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Keeps the store's size bounded, on the leader. It deletes old replies, compacts etcd, trims
- * history and forgets nodes that are long gone. It works from the mirror, so it makes no store call
- * while there is nothing to do.
+ * history, and forgets nodes and tokens that are long gone. It works from the mirror, so it makes
+ * no store call while there is nothing to do.
  */
 final class Housekeeper {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
   private static final Duration REPLY_RETENTION = Duration.ofSeconds(60);
   private static final Duration REPLY_SWEEP_INTERVAL = Duration.ofSeconds(10);
-  private static final int MAX_REPLIES_PER_COMMIT = 100;
+  private static final Duration EXPIRED_TOKEN_RETENTION = Duration.ofDays(30);
+  private static final int MAX_DELETIONS_PER_COMMIT = 100;
 
   private final LeaderTerm term;
   private final HousekeepingConfig housekeeping;
@@ -50,7 +55,7 @@ final class Housekeeper {
     List<Transaction.Write> old =
         Stream.<Seen<?>>concat(term.mirror().replies().stream(), term.mirror().queries().all())
             .filter(reply -> term.loop().since(reply.at()).compareTo(REPLY_RETENTION) > 0)
-            .limit(MAX_REPLIES_PER_COMMIT)
+            .limit(MAX_DELETIONS_PER_COMMIT)
             .map(reply -> reply.stored().deleted())
             .toList();
     if (old.isEmpty()) {
@@ -70,6 +75,7 @@ final class Housekeeper {
       compact();
       history.trim();
       forgetNodes();
+      deleteOldCredentials();
     }
     scheduleRound();
   }
@@ -123,8 +129,27 @@ final class Housekeeper {
             });
   }
 
-  private boolean isNamedByAPlan(NodeName node) {
+  /** Deletes the tokens that expired long ago, and what forgotten nodes published. */
+  private void deleteOldCredentials() {
+    CredentialIndex credentials = term.mirror().credentials();
+    Set<NodeName> nodes = term.mirror().members().heartbeats().keySet();
+    Instant longAgo = term.loop().wallClock().minus(EXPIRED_TOKEN_RETENTION);
+    List<Transaction.Write> old =
+        Stream.<Stored<?>>concat(
+                credentials.issued().values().stream()
+                    .filter(issued -> issued.value().token().isExpiredAt(longAgo)),
+                credentials
+                    .published()
+                    .filter(record -> !nodes.contains(StoreKeys.publisherOf(record.key()))))
+            .limit(MAX_DELETIONS_PER_COMMIT)
+            .map(Stored::deleted)
+            .toList();
+    if (!old.isEmpty()) {
+      term.commit(List.of(), old, result -> {});
+    }
+  }
 
+  private boolean isNamedByAPlan(NodeName node) {
     // A plan that cannot be read may name any node.
     return term.mirror().plansAfter(null).stream().anyMatch(entry -> entry.fault().isPresent())
         || term.mirror()

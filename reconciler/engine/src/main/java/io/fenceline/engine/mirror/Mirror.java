@@ -51,6 +51,7 @@ public final class Mirror {
   private final Map<String, Store.Entry> blobs = new ConcurrentSkipListMap<>();
   private final Map<String, Seen<Reply>> replies = new ConcurrentSkipListMap<>();
   private final NodeQueryIndex queries = new NodeQueryIndex();
+  private final CredentialIndex credentials = new CredentialIndex();
   private final EvacuationRecords evacuations = new EvacuationRecords();
   private final DeviceIndex devices = new DeviceIndex();
   private final SecretIndex secrets = new SecretIndex();
@@ -157,6 +158,10 @@ public final class Mirror {
 
   public EvacuationRecords evacuations() {
     return evacuations;
+  }
+
+  public CredentialIndex credentials() {
+    return credentials;
   }
 
   public NodeQueryIndex queries() {
@@ -293,6 +298,8 @@ public final class Mirror {
         source = change;
       } else if (NodeQueryIndex.covers(key)) {
         queries.apply(change, now);
+      } else if (CredentialIndex.covers(key)) {
+        credentials.apply(change);
       } else if (key.startsWith(StoreKeys.DEVICES)) {
         ofDevices.add(change);
       } else if (StoreKeys.isEvacuationKey(key)) {

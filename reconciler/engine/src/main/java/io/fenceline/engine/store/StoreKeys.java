@@ -34,6 +34,11 @@ public final class StoreKeys {
   public static final String MANIFESTS = LIVE + "manifests/";
   public static final String EVACUATION_RESULTS = LIVE + "evacuees/";
 
+  public static final String TOKENS = LIVE + "tokens/";
+  public static final String REVOCATIONS = LIVE + "revocations/";
+  public static final String FILE_TOKENS = LIVE + "filetokens/";
+  public static final String CERTIFICATES = LIVE + "certificates/";
+
   public static final String MEMBERS = "members/";
 
   /** Requests about evacuations queue under this name, which no plan can have. */
@@ -106,6 +111,16 @@ public final class StoreKeys {
   /** The evacuation that a manifest page or a plan's result belongs to. */
   public static OperationId evacuationOf(String key) {
     return new OperationId(lastSegment(key.substring(0, key.lastIndexOf('/'))));
+  }
+
+  /** The prefix of the tokens in one node's file. */
+  public static String fileTokens(NodeName node) {
+    return FILE_TOKENS + node + "/";
+  }
+
+  /** The node that published a key: {@code live/KIND/NODE[/HASH]}. */
+  public static NodeName publisherOf(String key) {
+    return new NodeName(key.split("/", 4)[2]);
   }
 
   public static String member(NodeName node) {

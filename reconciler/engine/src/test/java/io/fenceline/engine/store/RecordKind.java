@@ -5,6 +5,8 @@ import io.fenceline.core.evacuation.EvacuationManifest;
 import io.fenceline.core.evacuation.PlanResult;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
 import io.fenceline.engine.journal.JournalledGates;
+import io.fenceline.model.access.CertificateExpiry;
+import io.fenceline.model.access.Token;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Plan;
@@ -39,6 +41,10 @@ record RecordKind(String prefix, Class<?> type, int since) {
           new RecordKind(StoreKeys.HEARTBEATS, Heartbeat.class),
           new RecordKind(StoreKeys.BLOBS, Plan.class),
           new RecordKind(StoreKeys.BLOBS, SourceRecord.Page.class),
+          new RecordKind(StoreKeys.TOKENS, Token.Issued.class, 2),
+          new RecordKind(StoreKeys.REVOCATIONS, Token.Revocation.class, 2),
+          new RecordKind(StoreKeys.FILE_TOKENS, Token.class, 2),
+          new RecordKind(StoreKeys.CERTIFICATES, CertificateExpiry.OfNode.class, 2),
           new RecordKind(StoreKeys.MEMBERS, MemberRecord.class),
           new RecordKind("restored/", RestoreRecord.class),
           new RecordKind("history/", HistoryRecord.class),

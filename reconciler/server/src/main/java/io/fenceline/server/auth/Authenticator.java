@@ -1,5 +1,8 @@
 package io.fenceline.server.auth;
 
+import io.fenceline.engine.api.CredentialApi;
+import io.fenceline.engine.store.Sha256;
+import io.fenceline.model.access.Token;
 import io.fenceline.support.ReloadingFiles;
 import java.time.InstantSource;
 import java.util.List;
@@ -8,52 +11,58 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks up bearer tokens in the tokens file, which it reads again when it changes. A mistake in
- * editing the file must not cut every workload off from its lease. So a bad line disables only its
- * own token, and an unreadable file changes nothing.
+ * Looks up bearer tokens in the node's copy of the cluster's tokens, and in its tokens file, which
+ * it reads again when it changes. A mistake in editing the file must not cut every workload off
+ * from its lease. So a bad line disables only its own token, and an unreadable file changes
+ * nothing.
+ *
+ * <p>A lookup is by hash, so the time that it takes reveals nothing about a token.
  */
 public final class Authenticator {
   private static final Logger LOG = LoggerFactory.getLogger(Authenticator.class);
 
-  private final ReloadingFiles<List<Token>> tokens;
+  private final ReloadingFiles<TokenFile.Contents> file;
+  private final CredentialApi cluster;
   private final InstantSource clock;
 
   /** At start-up, unlike later, any bad line is an error. */
-  public Authenticator(TokenFile file) {
-    this(file, InstantSource.system());
-  }
-
-  public Authenticator(TokenFile file, InstantSource clock) {
+  public Authenticator(TokenFile file, CredentialApi cluster, InstantSource clock) {
     file.list();
-    this.tokens = new ReloadingFiles<>("tokens", List.of(file.path()), () -> validTokens(file));
+    this.file = new ReloadingFiles<>("tokens", List.of(file.path()), () -> read(file));
+    this.cluster = cluster;
     this.clock = clock;
   }
 
   /** The token, if it is in force. */
   public Optional<Token> find(String secret) {
-    return findByHash(secret).filter(token -> !token.isExpiredAt(clock.instant()));
+    return findUnrevoked(secret).filter(token -> !token.isExpiredAt(clock.instant()));
   }
 
-  /** The token, if it is in the file and has expired. */
+  /** The token, if it is known and has expired. */
   public Optional<Token> findExpired(String secret) {
-    return findByHash(secret).filter(token -> token.isExpiredAt(clock.instant()));
+    return findUnrevoked(secret).filter(token -> token.isExpiredAt(clock.instant()));
   }
 
-  /** Compares with every token, so that the time taken does not reveal which one matched. */
-  private Optional<Token> findByHash(String secret) {
-    String hash = Token.hash(secret);
-    Token found = null;
-    for (Token token : tokens.get()) {
-      if (token.hasHash(hash)) {
-        found = token;
-      }
-    }
-    return Optional.ofNullable(found);
+  public Optional<Token.Revocation> findRevocation(String secret) {
+    return cluster.revocation(Sha256.of(secret));
   }
 
-  private static List<Token> validTokens(TokenFile file) {
+  /** What the tokens file holds now. It is the same object until the file changes. */
+  public TokenFile.Contents fileContents() {
+    return file.get();
+  }
+
+  private Optional<Token> findUnrevoked(String secret) {
+    String hash = Sha256.of(secret);
+    return cluster
+        .issuedToken(hash)
+        .or(() -> Optional.ofNullable(file.get().tokens().get(hash)))
+        .filter(token -> cluster.revocation(hash).isEmpty());
+  }
+
+  private static TokenFile.Contents read(TokenFile file) {
     TokenFile.Contents contents = file.read();
     contents.errors().forEach(error -> LOG.error("{}; that line is ignored", error));
-    return contents.tokens();
+    return contents;
   }
 }

@@ -2,6 +2,9 @@ package io.fenceline.server.auth;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fenceline.model.access.PlanScope;
+import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.support.TextFile;
 import io.fenceline.support.UserException;
 import java.io.IOException;
@@ -12,20 +15,32 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The file of hashed tokens: one on each line, and # for comments. */
+/**
+ * The file of hashed tokens: one on each line, and # for comments. A revoked token keeps a line,
+ * from which a node tells the rest of the cluster.
+ */
 public final class TokenFile {
   private static final int MAX_BYTES = 1 << 20;
 
   private final Path file;
 
-  /** The good lines, and an error for each of the others. */
-  record Contents(List<Token> tokens, List<String> errors) {}
+  /**
+   * The good lines, and an error for each of the others.
+   *
+   * @param tokens by hash, in the file's order
+   * @param revoked the names of the revoked tokens, by hash
+   */
+  public record Contents(
+      Map<String, Token> tokens, Map<String, String> revoked, List<String> errors) {}
 
   public TokenFile(Path file) {
     this.file = file;
@@ -39,17 +54,16 @@ public final class TokenFile {
     TokenFile tokens = new TokenFile(defaultPath(dataDir));
     if (!Files.exists(tokens.file)) {
       // The token is written before its hash. If the node crashes in between, the next start makes
-      // a
-      // new one. In the other order it would find a hash whose token nobody has.
-      String secret = Token.newSecret();
+      // a new one. In the other order it would find a hash whose token nobody has.
+      NewToken made = NewToken.of("admin", TokenRole.ADMIN, PlanScope.ALL, null);
       Path admin = adminTokenPath(dataDir);
       try {
         Files.deleteIfExists(admin);
-        replace(admin, List.of(secret));
+        replace(admin, List.of(made.secret()));
       } catch (IOException e) {
         throw UserException.of("cannot write " + admin, e);
       }
-      tokens.add(new Token("admin", TokenRole.ADMIN, Token.hash(secret), PlanScope.ALL, null));
+      tokens.add(made.token());
     }
     return tokens;
   }
@@ -72,14 +86,14 @@ public final class TokenFile {
     if (!contents.errors().isEmpty()) {
       throw new UserException(String.join("; ", contents.errors()));
     }
-    return contents.tokens();
+    return List.copyOf(contents.tokens().values());
   }
 
   /** Adds a token and returns its secret. Only the hash is stored. */
   public String create(String name, TokenRole role, PlanScope plans, @Nullable Instant expires) {
-    String secret = Token.newSecret();
-    add(new Token(TokenLine.checkedName(name), role, Token.hash(secret), plans, expires));
-    return secret;
+    NewToken made = NewToken.of(name, role, plans, expires);
+    add(made.token());
+    return made.secret();
   }
 
   /** Adds a token that covers every plan and never expires. */
@@ -90,14 +104,19 @@ public final class TokenFile {
   public void revoke(String name) {
     edit(
         lines -> {
-          if (!lines.removeIf(line -> isLineOf(line, name))) {
+          if (lines.stream().noneMatch(line -> isLineOf(line, name))) {
             throw new UserException(file + " has no token named " + name);
           }
+          lines.removeIf(line -> isLineOf(line, name) && !TokenSyntax.hasHash(words(line)));
+          lines.replaceAll(
+              line -> isLineOf(line, name) ? TokenSyntax.formatRevoked(words(line)) : line);
         });
   }
 
   Contents read() {
     Map<String, Token> tokens = new LinkedHashMap<>();
+    Set<String> names = new HashSet<>();
+    Map<String, String> revoked = new TreeMap<>();
     List<String> errors = new ArrayList<>();
     List<String> lines = lines();
     for (int i = 0; i < lines.size(); i++) {
@@ -106,15 +125,21 @@ public final class TokenFile {
         continue;
       }
       try {
-        Token token = TokenLine.parse(words);
-        if (tokens.putIfAbsent(token.name(), token) != null) {
+        if (TokenSyntax.isRevoked(words)) {
+          revoked.put(TokenSyntax.hash(words.get(2)), TokenSyntax.name(words.get(0)));
+          continue;
+        }
+        Token token = TokenSyntax.parse(words);
+        if (!names.add(token.name())) {
           throw new UserException("an earlier line has the same name");
         }
+        tokens.put(token.sha256(), token);
       } catch (UserException e) {
         errors.add(file + ":" + (i + 1) + ": " + e.getMessage());
       }
     }
-    return new Contents(List.copyOf(tokens.values()), errors);
+    tokens.keySet().removeAll(revoked.keySet());
+    return new Contents(tokens, revoked, errors);
   }
 
   private void add(Token token) {
@@ -124,7 +149,10 @@ public final class TokenFile {
             throw new UserException(
                 file + " already has a token named " + token.name() + ": revoke that one first");
           }
-          lines.add(TokenLine.format(token));
+          lines.add(TokenSyntax.format(token));
+          if (String.join("\n", lines).getBytes(UTF_8).length >= MAX_BYTES) {
+            throw new UserException(file + " would pass its limit of " + MAX_BYTES + " bytes");
+          }
         });
   }
 
@@ -137,10 +165,6 @@ public final class TokenFile {
       boolean exists = Files.exists(file);
       List<String> lines = new ArrayList<>(exists ? lines() : List.of("# name role sha256"));
       change.accept(lines);
-      // A file past the limit could be neither read nor edited, so nothing could be revoked.
-      if (String.join("\n", lines).getBytes(UTF_8).length >= MAX_BYTES) {
-        throw new UserException(file + " would pass its limit of " + MAX_BYTES + " bytes");
-      }
       replace(exists ? file.toRealPath() : file, lines);
     } catch (IOException e) {
       throw UserException.of("cannot write " + file, e);
@@ -171,11 +195,13 @@ public final class TokenFile {
   }
 
   private List<String> lines() {
-    return TextFile.read(file, MAX_BYTES).lines().toList();
+    // Revoking can lengthen a line, and must work in a file that is full.
+    return TextFile.read(file, 2 * MAX_BYTES).lines().toList();
   }
 
   private static boolean isLineOf(String line, String name) {
-    return words(line).indexOf(name) == 0;
+    List<String> words = words(line);
+    return words.indexOf(name) == 0 && !TokenSyntax.isRevoked(words);
   }
 
   private static List<String> words(String line) {

@@ -1,6 +1,6 @@
 /**
- * API tokens: their roles, plan scopes and expiry, and the file that holds their hashes. {@code
- * fenceline token} edits the file, and a running node notices the change at its next request.
+ * Finds the token of a request, and reads and edits a node's tokens file. The cluster's own tokens
+ * and revocations are in the engine.
  */
 @NullMarked
 package io.fenceline.server.auth;

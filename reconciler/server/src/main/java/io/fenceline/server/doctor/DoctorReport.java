@@ -91,6 +91,18 @@ public record DoctorReport(
         .toList();
   }
 
+  /** This report with more findings. */
+  public DoctorReport with(List<DoctorFinding> more) {
+    return new DoctorReport(
+        answeredBy,
+        stale,
+        store,
+        plans,
+        readings,
+        DoctorFinding.merge(Stream.concat(findings.stream(), more.stream())),
+        next);
+  }
+
   /** Joins the pages of one run into one report. The state of etcd is taken from the last page. */
   public static DoctorReport join(List<DoctorReport> pages) {
     DoctorReport last = pages.get(pages.size() - 1);

@@ -2,13 +2,14 @@ package io.fenceline.server.http;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.server.auth.Authenticator;
-import io.fenceline.server.auth.Token;
-import io.fenceline.server.auth.TokenRole;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,8 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class AccessControl {
   private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+) *");
-  private static final String UNKNOWN_TOKEN =
-      "this node does not know the token; each node has its own tokens file";
+  private static final String UNKNOWN_TOKEN = "this node does not know the token";
 
   private final Authenticator tokens;
   private final FailedLogins failures = new FailedLogins(System::nanoTime);
@@ -100,6 +100,15 @@ final class AccessControl {
   }
 
   private ProblemException refusal(Context context, String secret) {
+    Optional<Token.Revocation> revoked = tokens.findRevocation(secret);
+    if (revoked.isPresent()) {
+      return unauthorized(
+              context,
+              "the token %s was revoked at %s"
+                  .formatted(
+                      revoked.get().name(), revoked.get().at().truncatedTo(ChronoUnit.SECONDS)))
+          .with("token_revoked", true);
+    }
     Optional<Token> expired = tokens.findExpired(secret);
     if (expired.isPresent()) {
       return unauthorized(

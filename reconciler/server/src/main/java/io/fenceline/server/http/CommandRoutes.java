@@ -1,21 +1,21 @@
 package io.fenceline.server.http;
 
 import static com.google.common.base.Strings.nullToEmpty;
-import static io.fenceline.server.auth.TokenRole.ADMIN;
-import static io.fenceline.server.auth.TokenRole.OPERATOR;
+import static io.fenceline.model.access.TokenRole.ADMIN;
+import static io.fenceline.model.access.TokenRole.OPERATOR;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fenceline.api.ApiRequest;
 import io.fenceline.api.CommandAccepted;
 import io.fenceline.api.InvalidRequestException;
 import io.fenceline.engine.api.NodeApi;
+import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.plans.document.IpNetwork;
-import io.fenceline.server.auth.Token;
-import io.fenceline.server.auth.TokenRole;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.util.LinkedHashSet;

@@ -4,13 +4,15 @@ import io.fenceline.api.ApiRequest;
 import io.fenceline.engine.api.DecommissionedNodes;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.PlanStatusPager;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.plans.schema.DriverCatalog;
-import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.doctor.DecommissionedSites;
 import io.fenceline.server.doctor.DoctorReport;
+import io.fenceline.server.doctor.ExpiryChecks;
 import io.javalin.http.Context;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,10 @@ final class DoctorRoute {
     router.respondAsync(
         context,
         () -> node.diagnose(plans),
-        found -> context.json(DoctorReport.of(node.cluster(), found, gone, drivers)));
+        found ->
+            context.json(
+                DoctorReport.of(node.cluster(), found, gone, drivers)
+                    .with(ExpiryChecks.check(node.credentials(), Instant.now()))));
   }
 
   /**

@@ -1,11 +1,11 @@
 package io.fenceline.server.http;
 
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.plans.files.PlanArchive;
 import io.fenceline.plans.files.SourceTree;
 import io.fenceline.review.LiveState;
 import io.fenceline.review.forge.ForgeKind;
 import io.fenceline.review.forge.WebhookSignature;
-import io.fenceline.server.auth.TokenRole;
 import io.fenceline.support.UserException;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;

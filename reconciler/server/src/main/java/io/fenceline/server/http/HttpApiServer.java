@@ -62,7 +62,7 @@ public final class HttpApiServer implements AutoCloseable {
               new ReportRoute(node, router).add();
               new CommandRoutes(node, router).add();
               new EvacuationRoutes(node, router).add();
-
+              new TokenRoutes(node, router).add();
               new DoctorRoute(node, drivers, router).add();
               new BackupRoutes(node, tempDir).addTo(router);
               new ConsoleRoutes(node).addTo(router);

@@ -1,6 +1,6 @@
 package io.fenceline.server.http;
 
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import org.jspecify.annotations.Nullable;
 
 /**

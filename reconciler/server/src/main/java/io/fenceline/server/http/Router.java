@@ -1,8 +1,8 @@
 package io.fenceline.server.http;
 
 import io.fenceline.api.ApiPath;
-import io.fenceline.server.auth.Token;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.server.http.Route.TokenScope;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;

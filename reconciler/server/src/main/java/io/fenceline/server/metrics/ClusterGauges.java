@@ -38,11 +38,15 @@ final class ClusterGauges {
     this.clock = clock;
   }
 
+  static boolean isRecent(ClusterStatus cluster) {
+    return cluster.loaded() && cluster.viewAge().compareTo(MAX_VIEW_AGE) <= 0;
+  }
+
   List<MetricSnapshot> read(ClusterStatus cluster, PlanStatusPager each) {
     GaugeSet gauges = new GaugeSet();
     List<MetricSnapshot> all = new ArrayList<>();
     readSelf(cluster, gauges);
-    if (cluster.loaded() && cluster.viewAge().compareTo(MAX_VIEW_AGE) <= 0) {
+    if (isRecent(cluster)) {
       PlanGauges.Result plans = planGauges(each, cluster.plans());
       all.addAll(plans.gauges());
       readNodes(cluster, plans, gauges);

@@ -3,6 +3,7 @@ package io.fenceline.server.metrics;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
+import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.PlanStatusPager;
 import io.fenceline.engine.port.Devices;
@@ -27,6 +28,7 @@ import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -139,8 +141,14 @@ public final class NodeMetrics implements NodeObserver, AutoCloseable {
 
   /** The Prometheus text format. It runs on the caller's thread, and no loop waits for it. */
   public synchronized String scrape(NodeApi node) {
-    List<MetricSnapshot> seen = view.read(node.cluster(), PlanStatusPager.of(node));
-    gauges = Stream.concat(seen.stream(), countdowns.read().stream()).toList();
+    ClusterStatus cluster = node.cluster();
+    gauges =
+        Stream.of(
+                view.read(cluster, PlanStatusPager.of(node)),
+                countdowns.read(),
+                ExpiryGauges.read(cluster, node.credentials(), Instant.now()))
+            .flatMap(List::stream)
+            .toList();
     return registry.scrape();
   }
 

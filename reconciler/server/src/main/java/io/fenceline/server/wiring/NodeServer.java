@@ -36,6 +36,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -107,7 +108,6 @@ public final class NodeServer implements AutoCloseable {
     createPrivateDirectory(config.dataDir());
     // The journal is opened first, because its lock keeps a second process out of the directory.
     Journal journal = resources.add(SqliteJournal.open(journalFile(config)));
-    Authenticator tokens = new Authenticator(tokens(config));
     DriverCatalog drivers = Plugins.catalog(config.pluginDir()).onNode(config.node().name());
     DirectoryHost host = new DirectoryHost(config.secretsDir(), config.execDir(), config.dataDir());
     NodeMetrics metrics = resources.add(new NodeMetrics());
@@ -129,6 +129,8 @@ public final class NodeServer implements AutoCloseable {
             resources.add(new LoopScheduler("lease-loop", this::onLoopFailure)),
             new CompositeObserver(List.of(metrics, notifier)));
     Node node = node(config, ports);
+    Authenticator tokens =
+        new Authenticator(tokens(config), node.credentials(), InstantSource.system());
     Optional<ForgeBot> bot =
         Optional.ofNullable(config.reviews().bot())
             .map(
@@ -153,6 +155,7 @@ public final class NodeServer implements AutoCloseable {
                     config.dataDir(),
                     gitRoutes(config, node, drivers)))
             .url();
+    resources.add(new CredentialWatcher(config, tokens, node.credentials()));
     logStartup(config);
     resources.add(new ReleaseLog(config.dataDir()).follow());
     notifier.start(node);

@@ -3,6 +3,10 @@ package io.fenceline.server.auth;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.engine.store.Sha256;
+import io.fenceline.model.access.PlanScope;
+import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.plan.PlanName;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,9 +42,9 @@ class TokensTest {
         .isEqualTo("rw-------");
     assertThat(Files.readString(file.path())).doesNotContain(secret);
 
-    Authenticator restarted = new Authenticator(TokenFile.inDataDirectory(directory));
+    Authenticator restarted = NoClusterTokens.authenticator(TokenFile.inDataDirectory(directory));
     assertThat(restarted.find(secret).map(Token::role)).contains(TokenRole.ADMIN);
-    assertThat(restarted.find(Token.hash(secret))).isEmpty();
+    assertThat(restarted.find(Sha256.of(secret))).isEmpty();
   }
 
   @Test
@@ -50,15 +55,16 @@ class TokensTest {
 
   @Test
   void aFileSavedOnWindowsReadsLikeACleanOne() throws IOException {
-    String hash = Token.hash("secret").toUpperCase(Locale.ROOT);
+    String hash = Sha256.of("secret").toUpperCase(Locale.ROOT);
     Files.writeString(file.path(), "\uFEFFoncall\toperator  " + hash + " # pager\r\n\r\n# end\r\n");
-    assertThat(new Authenticator(file).find("secret").map(Token::name)).contains("oncall");
+    assertThat(NoClusterTokens.authenticator(file).find("secret").map(Token::name))
+        .contains("oncall");
   }
 
   @Test
   void aRunningNodeFollowsTheFile() {
     String first = file.create("first", TokenRole.VIEWER);
-    Authenticator node = new Authenticator(file);
+    Authenticator node = NoClusterTokens.authenticator(file);
     String second = file.create("second", TokenRole.OPERATOR);
     assertThat(node.find(second)).isPresent();
     file.revoke("first");
@@ -68,7 +74,7 @@ class TokensTest {
   @Test
   void aBadLineDisablesOnlyItsOwnToken() throws IOException {
     String workload = file.create("workload", TokenRole.VIEWER);
-    Authenticator node = new Authenticator(file);
+    Authenticator node = NoClusterTokens.authenticator(file);
     Files.writeString(file.path(), "oops\n", StandardOpenOption.APPEND);
     assertThat(node.find(workload)).isPresent();
     Files.delete(file.path());
@@ -78,7 +84,7 @@ class TokensTest {
   @Test
   void aBadLineStopsAStartAndIsNamedWithoutBeingQuoted() throws IOException {
     Files.writeString(file.path(), "# mine\noncall admin fl_pasted\n");
-    assertThatThrownBy(() -> new Authenticator(file))
+    assertThatThrownBy(() -> NoClusterTokens.authenticator(file))
         .hasMessageContaining("tokens:2: the third word")
         .hasMessageNotContaining("fl_pasted");
   }
@@ -88,7 +94,7 @@ class TokensTest {
     Instant end = Instant.parse("2027-01-31T03:00:00Z");
     String secret = file.create("visitor", TokenRole.OPERATOR, PlanScope.ALL, end);
     AtomicReference<Instant> now = new AtomicReference<>(end.minusMillis(1));
-    Authenticator node = new Authenticator(file, now::get);
+    Authenticator node = new Authenticator(file, new NoClusterTokens(), now::get);
     assertThat(node.find(secret)).isPresent();
     assertThat(node.findExpired(secret)).isEmpty();
     now.set(end);
@@ -108,8 +114,8 @@ class TokensTest {
     "my-web.eu-1, false"
   })
   void aScopeCoversExactNamesAndPrefixesThatEndInAStar(String plan, boolean covered) {
-    String secret = file.create("team", TokenRole.VIEWER, PlanScope.parse("erp,web.eu-*"), null);
-    Token read = new Authenticator(file).find(secret).orElseThrow();
+    String secret = file.create("team", TokenRole.VIEWER, TokenSyntax.plans("erp,web.eu-*"), null);
+    Token read = NoClusterTokens.authenticator(file).find(secret).orElseThrow();
     assertThat(read.covers(new PlanName(plan))).isEqualTo(covered);
   }
 
@@ -127,9 +133,9 @@ class TokensTest {
         "erp"
       })
   void aMalformedLimitDisablesTheTokenAndNeverWidensIt(String limit) throws IOException {
-    String line = "team operator " + Token.hash("secret");
+    String line = "team operator " + Sha256.of("secret");
     Files.writeString(file.path(), line);
-    Authenticator node = new Authenticator(file);
+    Authenticator node = NoClusterTokens.authenticator(file);
     assertThat(node.find("secret")).isPresent();
     Files.writeString(file.path(), line + " " + limit);
     assertThat(node.find("secret")).isEmpty();
@@ -144,6 +150,21 @@ class TokensTest {
     assertThatThrownBy(() -> file.create("second", TokenRole.VIEWER)).hasMessageContaining("limit");
     file.revoke("first");
     assertThat(file.list()).isEmpty();
+  }
+
+  @Test
+  void aRevokedTokenKeepsALineThatOverridesACopyOfItAndFreesItsName() throws IOException {
+    String leaked = file.create("oncall", TokenRole.ADMIN);
+    String before = Files.readString(file.path());
+    file.revoke("oncall");
+    assertThat(file.read().revoked()).isEqualTo(Map.of(Sha256.of(leaked), "oncall"));
+    assertThatThrownBy(() -> file.revoke("oncall")).hasMessageContaining("no token named oncall");
+
+    Files.writeString(file.path(), before.replace("oncall", "pasted"), StandardOpenOption.APPEND);
+    String replacement = file.create("oncall", TokenRole.ADMIN);
+    Authenticator node = NoClusterTokens.authenticator(file);
+    assertThat(node.find(leaked)).isEmpty();
+    assertThat(node.find(replacement)).isPresent();
   }
 
   @Test

@@ -3,10 +3,11 @@ package io.fenceline.server.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.model.access.PlanScope;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
-import io.fenceline.server.auth.PlanScope;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.server.auth.TokenSyntax;
 import java.net.http.HttpResponse;
 import java.time.Instant;
 import java.util.List;
@@ -30,6 +31,8 @@ class AccessTest extends ApiFixture {
           Router.PLAN + "/relax",
           Router.PLAN + "/sites/{site}/decommission",
           "/api/v1/source/approve",
+          "/api/v1/tokens",
+          "/api/v1/tokens/revoke",
           "/api/v1/backup",
           "/api/v1/restore");
   private static final Set<String> POSTS_FOR_VIEWERS = Set.of("/api/v1/dry-runs");
@@ -69,7 +72,7 @@ class AccessTest extends ApiFixture {
     for (TokenRole role : TokenRole.values()) {
       for (String scope : List.of("*", "erp", "billing,er*", "payroll", "e,erp-*")) {
         String token =
-            tokenFile.create("t" + tokenFile.list().size(), role, PlanScope.parse(scope), null);
+            tokenFile.create("t" + tokenFile.list().size(), role, TokenSyntax.plans(scope), null);
         for (Route route : server.routes()) {
           int asked = node.submitted.size();
           int status = call(route, token).statusCode();
@@ -107,7 +110,7 @@ class AccessTest extends ApiFixture {
 
   @Test
   void aScopedTokenLearnsNothingOfOtherPlans() {
-    String scoped = tokenFile.create("team", TokenRole.ADMIN, PlanScope.parse("erp"), null);
+    String scoped = tokenFile.create("team", TokenRole.ADMIN, TokenSyntax.plans("erp"), null);
     for (String path : NARROWED) {
       assertThat(get(path).body()).as(path).contains("payroll");
       assertThat(send(scoped, "GET", path, "").statusCode()).as(path).isEqualTo(200);
@@ -128,7 +131,7 @@ class AccessTest extends ApiFixture {
 
   @Test
   void anotherSpellingOfAPlanIsStillThatPlanOrNone() {
-    String scoped = tokenFile.create("team", TokenRole.ADMIN, PlanScope.parse("erp*"), null);
+    String scoped = tokenFile.create("team", TokenRole.ADMIN, TokenSyntax.plans("erp*"), null);
     for (String plan :
         List.of("%70ayroll", "erp/../payroll", "erp%2F..%2Fpayroll", "payroll;erp")) {
       assertThat(send(scoped, "POST", Router.PLANS + "/" + plan + "/abort", "").statusCode())

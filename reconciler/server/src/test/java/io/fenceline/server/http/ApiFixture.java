@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.store.Json;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.plans.schema.DriverCatalog;
-import io.fenceline.server.auth.Authenticator;
+import io.fenceline.server.auth.NoClusterTokens;
 import io.fenceline.server.auth.TokenFile;
-import io.fenceline.server.auth.TokenRole;
 import io.fenceline.server.metrics.NodeMetrics;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -55,7 +55,7 @@ abstract class ApiFixture {
                 new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, MAX_CONNECTIONS),
             node,
             DriverCatalog.installed(),
-            new Authenticator(tokenFile),
+            NoClusterTokens.authenticator(tokenFile),
             metrics,
             directory,
             new GitRoutes(

@@ -10,7 +10,7 @@ import io.fenceline.engine.api.RestoreOptions;
 import io.fenceline.engine.backup.BackupFormat;
 import io.fenceline.engine.backup.BackupReader;
 import io.fenceline.engine.port.StoreUnavailableException;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;

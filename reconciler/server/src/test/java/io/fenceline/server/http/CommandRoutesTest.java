@@ -5,13 +5,13 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.fenceline.api.RequestField;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
-import io.fenceline.server.auth.TokenRole;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Finding.Code;
 import io.fenceline.model.command.Remedy;
@@ -11,8 +12,7 @@ import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
-import io.fenceline.server.auth.PlanScope;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.server.auth.TokenSyntax;
 import io.fenceline.server.console.PlanSummaryCache;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -63,7 +63,7 @@ class ConsoleRoutesTest extends ApiFixture {
   @Test
   void aScopedTokenIsToldNothingOfOtherPlansNotEvenInTheCounts() {
     haveTenThousand();
-    String token = tokenFile.create("team", TokenRole.VIEWER, PlanScope.parse("db-0700*"), null);
+    String token = tokenFile.create("team", TokenRole.VIEWER, TokenSyntax.plans("db-0700*"), null);
 
     JsonNode overview = json(send(token, "GET", OVERVIEW, ""));
 

@@ -3,7 +3,7 @@ package io.fenceline.server.http;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.engine.store.Json;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.server.openapi.OpenApi;
 import java.util.Collection;
 import java.util.List;

@@ -3,11 +3,11 @@ package io.fenceline.server.http;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Tick;
-import io.fenceline.server.auth.TokenRole;
 import java.net.http.HttpHeaders;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -5,6 +5,7 @@ import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.BackupLines;
 import io.fenceline.engine.api.ClusterStatus;
+import io.fenceline.engine.api.CredentialApi;
 import io.fenceline.engine.api.DiagnosisResults;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.api.NodeApi.HistoryPage;
@@ -23,6 +24,7 @@ import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Phase;
 import io.fenceline.model.state.Tick;
+import io.fenceline.server.auth.NoClusterTokens;
 import io.fenceline.server.metrics.SampleStatuses;
 import java.time.Duration;
 import java.time.Instant;
@@ -54,6 +56,11 @@ final class RecordingNode implements NodeApi {
   volatile List<String> sourceErrors = List.of();
   volatile List<PlanName> retired = List.of();
   volatile List<ClusterStatus.LostPlan> lost = List.of();
+
+  @Override
+  public CredentialApi credentials() {
+    return new NoClusterTokens();
+  }
 
   @Override
   public ClusterStatus cluster() {

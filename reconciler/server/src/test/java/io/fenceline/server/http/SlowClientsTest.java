@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

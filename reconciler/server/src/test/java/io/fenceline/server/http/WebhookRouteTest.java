@@ -2,7 +2,7 @@ package io.fenceline.server.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.util.Optional;

@@ -47,11 +47,14 @@ class FormatFixturesTest {
         offer(parts[0], parts[1].replaceFirst("[0-9]+", String.valueOf(RecordCodec.FORMAT)));
       }
     }
-    // No storm asks a node a query, and format 1 has none, so the existing samples are kept.
+    // No seed has a node query or a token, and format 1 has none, so the existing samples are kept.
     if (Files.exists(records(RecordCodec.FORMAT))) {
       Files.readAllLines(records(RecordCodec.FORMAT)).stream()
           .map(line -> line.split(" ", 2))
-          .filter(parts -> parts[0].matches("live/(queries|answers)/.*"))
+          .filter(
+              parts ->
+                  parts[0].matches(
+                      "live/(queries|answers|tokens|revocations|filetokens|certificates)/.*"))
           .forEach(parts -> offer(parts[0], parts[1]));
     }
     Files.createDirectories(records(RecordCodec.FORMAT).getParent());

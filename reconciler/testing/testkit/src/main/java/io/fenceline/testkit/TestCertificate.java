@@ -67,7 +67,7 @@ public record TestCertificate(Path certificateFile, Path keyFile) {
     Path key = directory.resolve(name + ".key");
     List<String> more = new ArrayList<>(signer);
     more.addAll(List.of("-out", certificate.toString(), "-keyout", key.toString()));
-    openssl("req -x509 -nodes -days 2 -subj /CN=" + name + " " + options, more);
+    openssl("req -x509 -nodes -days 90 -subj /CN=" + name + " " + options, more);
     return new TestCertificate(certificate, key);
   }
 

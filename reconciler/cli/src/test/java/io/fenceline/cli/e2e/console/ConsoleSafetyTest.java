@@ -9,7 +9,7 @@ import com.microsoft.playwright.Response;
 import com.sun.net.httpserver.HttpServer;
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

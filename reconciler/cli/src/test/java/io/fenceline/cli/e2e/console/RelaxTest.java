@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.cli.command.CommandRun;
 import io.fenceline.cli.view.Exit;
-import io.fenceline.server.auth.TokenRole;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.testkit.postgres.PostgresPair;
 import io.fenceline.testkit.postgres.PostgresServer;
 import java.nio.file.Files;

@@ -103,6 +103,14 @@ class OpenApiAnswersTest {
     api.call(200, "GET" + PLAN + "/active?site=dc1&on_unknown=last");
     api.call(200, "POST" + PLAN + "/sites/dc2/readings");
     api.call(200, "POST /api/v1/doctor");
+    api.call(201, "POST /api/v1/tokens", "{'name':'ci','role':'viewer','plans':['erp-*']}");
+    api.call(409, "POST /api/v1/tokens", "{'name':'ci','role':'viewer'}");
+    for (String role : List.of("'root'", "2", "'2'")) {
+      api.call(422, "POST /api/v1/tokens", "{'name':'ci','role':" + role + "}");
+    }
+    api.call(200, "GET /api/v1/tokens");
+    api.call(200, "POST /api/v1/tokens/revoke", "{'name':'ci'}");
+    api.call(404, "POST /api/v1/tokens/revoke", "{'name':'nobody'}");
     api.call(200, "POST" + PLAN + "/sites/dc2/standby", "{'dry_run':true}");
     api.call(200, "POST" + PLAN + "/failover", "{'to':'dc2','dry_run':true}");
     api.call(200, "POST" + PLAN + "/restart", "{'site':'dc2','dry_run':true}");

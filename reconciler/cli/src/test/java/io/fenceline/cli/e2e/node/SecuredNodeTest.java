@@ -77,7 +77,8 @@ class SecuredNodeTest {
     assertThat(token("list").out()).containsPattern("team +operator +erp +expires 2");
     assertThat(Files.readString(directory.resolve("tokens"))).doesNotContain(secret);
     token("revoke team");
-    assertThat(type("status").expect(Exit.COULD_NOT_RUN).err()).contains("does not know the token");
+    assertThat(type("status").expect(Exit.COULD_NOT_RUN).err())
+        .containsAnyOf("does not know the token", "team was revoked");
   }
 
   @Test

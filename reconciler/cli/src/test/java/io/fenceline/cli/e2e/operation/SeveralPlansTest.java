@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.server.auth.TokenFile;
-import io.fenceline.server.auth.TokenRole;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

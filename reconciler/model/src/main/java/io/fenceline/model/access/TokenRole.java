@@ -1,4 +1,4 @@
-package io.fenceline.server.auth;
+package io.fenceline.model.access;
 
 import java.util.Arrays;
 import java.util.Locale;

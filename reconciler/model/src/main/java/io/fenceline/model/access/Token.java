@@ -1,13 +1,7 @@
-package io.fenceline.server.auth;
+package io.fenceline.model.access;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.fenceline.engine.store.Sha256;
 import io.fenceline.model.plan.PlanName;
-import java.security.MessageDigest;
-import java.security.SecureRandom;
 import java.time.Instant;
-import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,17 +21,9 @@ public record Token(
     return expires != null && !now.isBefore(expires);
   }
 
-  static String newSecret() {
-    byte[] random = new byte[32];
-    new SecureRandom().nextBytes(random);
-    return "fl_" + HexFormat.of().formatHex(random);
-  }
+  /** A token that every node accepts, and the name of the token that created it. */
+  public record Issued(Token token, String by, Instant at) {}
 
-  static String hash(String secret) {
-    return Sha256.of(secret);
-  }
-
-  boolean hasHash(String hash) {
-    return MessageDigest.isEqual(sha256.getBytes(UTF_8), hash.getBytes(UTF_8));
-  }
+  /** Ends a token on every node, whether it was issued or is in a tokens file. */
+  public record Revocation(String name, String sha256, String by, Instant at) {}
 }
