@@ -8,7 +8,8 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /** How each kind of fault is done, and undone. */
-record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps) {
+record FaultActions(
+    Network network, List<LabMachine> machines, ShieldGaps gaps, AdapterFaults adapters) {
   private static final Duration EXIT_TIMEOUT = Duration.ofMinutes(2);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(10);
 
@@ -35,6 +36,10 @@ record FaultActions(Network network, List<LabMachine> machines, ShieldGaps gaps)
       case KILL_POSTGRES -> end("KILL", on, on.site().db()::processes, on::ensurePostgres);
       case RESTART_POSTGRES -> end("INT", on, () -> postmaster(on), on::ensurePostgres);
       case FREEZE_POSTGRES -> freeze(on, on.site().db()::processes);
+      case FULL_DISK -> adapters.fillDisk(on);
+      case EXHAUSTED_DESCRIPTORS -> adapters.exhaustDescriptors(on);
+      case HUNG_GIT_SERVER -> adapters.hangGitServer();
+      case SLOW_CLIENTS -> adapters.stallClients(on);
       // The round sends the attestation. It is a fault only if it is false.
       case FALSE_ATTESTATION ->
           on.whileUp(() -> postmaster(on).stream().findAny()).map(running -> () -> {});

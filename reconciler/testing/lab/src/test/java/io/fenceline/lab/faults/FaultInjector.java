@@ -37,13 +37,15 @@ final class FaultInjector {
       return Optional.empty();
     }
     String during = pollers.status().map(FaultInjector::underWay).orElse("");
+    long began = recorder.now();
     Optional<Runnable> cure = actions.inject(kind, machine);
     if (cure.isEmpty()) {
       hurt.remove(victim);
       return cure;
     }
     count.incrementAndGet();
-    long start = recorder.now();
+    // This one is in force while the lab waits to see its effect.
+    long start = kind == FaultKind.EXHAUSTED_DESCRIPTORS ? began : recorder.now();
     return Optional.of(
         () -> {
           recorder.add(new Fault(kind, machine.name(), during, recorder.since(start)));

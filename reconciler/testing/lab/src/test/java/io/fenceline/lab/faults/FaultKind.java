@@ -30,6 +30,14 @@ enum FaultKind {
   KILL_POSTGRES(Part.POSTGRES),
   FREEZE_POSTGRES(Part.POSTGRES),
   RESTART_POSTGRES(Part.POSTGRES),
+  /** The file system of the node's data directory has no space left. */
+  FULL_DISK(Part.DISK),
+  /** The node can open no file, connection or pipe. */
+  EXHAUSTED_DESCRIPTORS(Part.NODE),
+  /** The Git server takes the leader's requests and never answers. */
+  HUNG_GIT_SERVER(Part.GIT),
+  /** More connections than the node allows, which stall or never read. */
+  SLOW_CLIENTS(Part.CLIENTS),
   /** The operator declares a site down while its primary still runs. */
   FALSE_ATTESTATION(Part.OPERATOR);
 
@@ -42,6 +50,9 @@ enum FaultKind {
     NODE,
     ETCD,
     POSTGRES,
+    DISK,
+    GIT,
+    CLIENTS,
     OPERATOR
   }
 
@@ -56,7 +67,12 @@ enum FaultKind {
   }
 
   boolean aimsAtLeader() {
-    return this == KILL_LEADER || this == FREEZE_LEADER;
+    return this == KILL_LEADER || this == FREEZE_LEADER || this == HUNG_GIT_SERVER;
+  }
+
+  /** Whether it may delay no lease and cause no outage. */
+  boolean isHarmless() {
+    return part == Part.GIT || part == Part.CLIENTS;
   }
 
   /** The witness has no BMC, shield or database. */

@@ -7,6 +7,7 @@ import io.fenceline.lab.faults.Event.Power;
 import io.fenceline.lab.sites.Lab;
 import io.fenceline.lab.sites.PowerTimer;
 import io.fenceline.lab.sites.Site;
+import io.fenceline.lab.support.CleanUpStack;
 import io.fenceline.lab.support.NodeProcess;
 import io.fenceline.lab.support.TestFiles;
 import java.nio.file.Files;
@@ -71,7 +72,8 @@ final class FaultLabSetup implements AutoCloseable {
   final CommandSender commandSender = new CommandSender(recorder, pollers);
   final BackgroundThreads clients = new BackgroundThreads();
   final Map<String, LabMachine> machines = new LinkedHashMap<>();
-  private final Lab lab = new Lab();
+  private final Lab lab = new Lab(List.of(), List.of("--repo=" + GitServer.URL));
+  private final CleanUpStack cleanUp = new CleanUpStack();
   private final ShieldGaps gaps = new ShieldGaps(recorder);
   private final Map<Site, PowerTimer> timers = new LinkedHashMap<>();
 
@@ -81,6 +83,7 @@ final class FaultLabSetup implements AutoCloseable {
 
   /** Close the rig even if this fails. */
   FaultInjector start() {
+    lab.limitNodes();
     lab.build(
         2,
         Stream.concat(
@@ -99,11 +102,15 @@ final class FaultLabSetup implements AutoCloseable {
     add(new LabMachine(lab.witness(), null));
     recorder.add(new Event.Terms(mode, MAX_LOSS.toNanos(), BACKED_WAIT.toNanos(), MAX_LAG_BYTES));
     commit(false, false, "");
+    AdapterFaults adapters = new AdapterFaults(lab, pollers);
+    cleanUp.push(adapters);
     machines.values().forEach(LabMachine::ensureNode);
     pollers.start(nodes(), sites.stream().map(Site::name).toList(), clients);
     writers.start(mode, lab, sites, clients);
     return new FaultInjector(
-        recorder, new FaultActions(lab.network, List.copyOf(machines.values()), gaps), pollers);
+        recorder,
+        new FaultActions(lab.network, List.copyOf(machines.values()), gaps, adapters),
+        pollers);
   }
 
   /** Returns the commit's id. */
@@ -180,6 +187,7 @@ final class FaultLabSetup implements AutoCloseable {
   @Override
   public void close() {
     try (lab;
+        cleanUp;
         clients) {
       timers.values().forEach(PowerTimer::close);
     }

@@ -18,6 +18,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,7 +35,13 @@ class FaultLabTest {
             "few",
             round(
                 Scenario.ATTESTED,
+                true,
                 List.of(DEAD_BMC, DARK_SITE),
+                harmlessFault(FaultKind.SLOW_CLIENTS),
+                harmlessFault(FaultKind.HUNG_GIT_SERVER),
+                extraFault(FaultKind.FULL_DISK, Role.STANDBY, Trigger.START),
+                extraFault(
+                    FaultKind.EXHAUSTED_DESCRIPTORS, Role.STANDBY, Trigger.RETURN_TO_STANDBY),
                 extraFault(KILL_ETCD, Role.WITNESS, Trigger.RETURN_TO_STANDBY)),
             round(
                 Scenario.PLANNED,
@@ -43,6 +51,16 @@ class FaultLabTest {
 
     String account = result.summary() + result.commands();
     assertThat(result.violations()).as(account).isEmpty();
+    assertThat(result.summary())
+        .contains(
+            "full disk 1",
+            "exhausted descriptors 1",
+            "had to answer: 2 (hung git server 1, slow clients 1)");
+    assertThat(
+            Stream.of("dc1", "dc2")
+                .map(node -> TestFiles.read(Path.of("target", "faults", "few", node, "node.log")))
+                .collect(Collectors.joining()))
+        .contains(AdapterFaults.NO_DESCRIPTORS, "No space left on device", "at its limit of");
     HistoryChecker historyChecker = result.checker();
     assertThat(
             historyChecker
@@ -89,15 +107,25 @@ class FaultLabTest {
   }
 
   private static Round round(Scenario scenario, List<FaultKind> outage, ExtraFault... blows) {
+    return round(scenario, false, outage, blows);
+  }
+
+  private static Round round(
+      Scenario scenario, boolean selfFencing, List<FaultKind> outage, ExtraFault... blows) {
     return new Round(
         scenario,
         false,
-        false,
+        selfFencing,
         false,
         Optional.empty(),
         outage,
         FaultSchedule.LONG_OUTAGE,
         List.of(blows));
+  }
+
+  private static ExtraFault harmlessFault(FaultKind kind) {
+    return new ExtraFault(
+        kind, Role.OWNER, Trigger.HEALTHY, Duration.ZERO, FaultSchedule.HARMLESS_FAULT);
   }
 
   private static ExtraFault extraFault(FaultKind kind, Role role, Trigger trigger) {

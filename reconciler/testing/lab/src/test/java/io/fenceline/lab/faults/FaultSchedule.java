@@ -85,6 +85,8 @@ final class FaultSchedule {
 
   /** What a blow waits for. If that never comes, it falls when the round moves on. */
   enum Trigger {
+    /** Before the outage, which waits until this fault is over. */
+    HEALTHY,
     START,
     FAILOVER,
     GRANT,
@@ -125,6 +127,9 @@ final class FaultSchedule {
   }
 
   static final Duration LONG_OUTAGE = Duration.ofSeconds(45);
+
+  /** Longer than a node may be without the store before it fences itself. */
+  static final Duration HARMLESS_FAULT = Duration.ofSeconds(7);
 
   private static final List<FaultKind> OUTAGES =
       List.of(POWER_CUT, CRASH, PARTITION, MUTE, DEAFEN, KILL_POSTGRES, FREEZE_POSTGRES);
@@ -206,10 +211,14 @@ final class FaultSchedule {
   private ExtraFault extraFault(Trigger trigger) {
     FaultKind kind = kinds.draw();
     Role role = Role.values()[random.nextInt(kind.needsSite() ? 2 : 3)];
+    // Only a fault that is alone can be shown to do no harm.
+    if (kind.isHarmless() && random.nextBoolean()) {
+      return new ExtraFault(kind, role, Trigger.HEALTHY, Duration.ZERO, HARMLESS_FAULT);
+    }
     int latest =
         switch (trigger) {
           case FAILOVER, GRANT -> 600;
-          case START -> 2000;
+          case HEALTHY, START -> 2000;
           case RETURN_TO_STANDBY -> 6000;
         };
     return new ExtraFault(kind, role, trigger, millis(0, latest), millis(300, 5000));

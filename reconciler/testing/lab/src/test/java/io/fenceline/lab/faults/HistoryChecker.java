@@ -55,6 +55,7 @@ final class HistoryChecker {
             periods.all().stream().flatMap(this::nothingLost),
             needlessOutages(),
             leases(),
+            new LeaseGaps(history).violations(),
             history.all(Stuck.class).map(it -> new Violation(Rule.RECOVERY, it.at(), it.why())))
         .flatMap(Function.identity())
         .sorted(Comparator.comparingLong(Violation::at))

@@ -389,6 +389,29 @@ class HistoryCheckerTest {
         .containsExactly("no active lease answer from dc2");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"SLOW_CLIENTS", "HUNG_GIT_SERVER"})
+  void aHarmlessFaultMayNotSilenceANodeOrCauseAnOutage(FaultKind kind) {
+    Supplier<HistoryBuilder> struck =
+        () ->
+            new HistoryBuilder()
+                .audit(19, "dc1", 1)
+                .fault(kind, "dc1", 20, 27)
+                .lease(23, "witness", "dc1", ACTIVE, 1);
+    Supplier<HistoryBuilder> answered = () -> struck.get().lease(26, "witness", "dc1", ACTIVE, 1);
+
+    assertClean(answered.get());
+    assertBreaks(
+        struck.get().lease(26, "witness", "dc1", Answer.UNKNOWN, 0), Violation.Rule.UNANSWERED, 23);
+    assertBreaks(
+        struck.get().fault(FaultKind.KILL_ETCD, "dc2", 15, 18), Violation.Rule.UNANSWERED, 23);
+    assertClean(struck.get().fault(FaultKind.KILL_ETCD, "dc2", 25, 30));
+    for (Kind outage : Kind.values()) {
+      assertBreaks(
+          answered.get().intervention(25, outage, "dc1"), Violation.Rule.NEEDLESS_OUTAGE, 25);
+    }
+  }
+
   private static List<String> untestedRules(HistoryBuilder history) {
     return history.checker().untestedRules().stream().map(Violation::detail).toList();
   }

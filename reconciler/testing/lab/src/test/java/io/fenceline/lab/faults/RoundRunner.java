@@ -60,14 +60,16 @@ final class RoundRunner {
   /** Returns whether the plan came back to health. */
   boolean run(ReturnToHealth returnToHealth) {
     try (blows) {
+      launchAll(Trigger.HEALTHY);
+      while (!blows.isIdle()) {
+        OptionalWaits.pause(BETWEEN_REQUESTS);
+      }
       Deque<Runnable> cures = new ArrayDeque<>();
       Optional<Runnable> standbyCure = round.standbyLoss().flatMap(this::loseStandby);
       round.outage().forEach(kind -> injector.inject(kind, owner).ifPresent(cures::push));
       standbyCure.ifPresent(Runnable::run);
       long began = setup.recorder.now();
-      round.blows().stream()
-          .filter(extraFault -> extraFault.cue() != Trigger.RETURN_TO_STANDBY)
-          .forEach(this::launch);
+      launchAll(Trigger.START, Trigger.FAILOVER, Trigger.GRANT);
       boolean asked = ask();
       Duration left = round.outageLimit().minusNanos(setup.recorder.now() - began);
       boolean tookOver = asked && awaitOutcome(left, began);
@@ -81,9 +83,7 @@ final class RoundRunner {
         OptionalWaits.pause(WITHOUT_NODE);
         owner.ensureNode();
       }
-      round.blows().stream()
-          .filter(extraFault -> extraFault.cue() == Trigger.RETURN_TO_STANDBY)
-          .forEach(this::launch);
+      launchAll(Trigger.RETURN_TO_STANDBY);
       return returnToHealth.run(blows::isIdle, any -> true).isPresent();
     }
   }
@@ -214,6 +214,12 @@ final class RoundRunner {
     outageIsOver = true;
   }
 
+  private void launchAll(Trigger... triggers) {
+    round.blows().stream()
+        .filter(extraFault -> List.of(triggers).contains(extraFault.cue()))
+        .forEach(this::launch);
+  }
+
   private void launch(ExtraFault extraFault) {
     blows.start(
         extraFault.kind().label(),
@@ -234,6 +240,9 @@ final class RoundRunner {
   }
 
   private void awaitTrigger(Trigger trigger) {
+    if (trigger == Trigger.HEALTHY || trigger == Trigger.START) {
+      return;
+    }
     if (trigger == Trigger.RETURN_TO_STANDBY) {
       OptionalWaits.until(
           TRIGGER_TIMEOUT,
@@ -246,7 +255,7 @@ final class RoundRunner {
         it -> it.generation().value() > generation && it.owner() != null;
     Predicate<PlanStatus> wanted =
         trigger == Trigger.GRANT ? granted : granted.or(it -> it.operation() != null);
-    while (trigger != Trigger.START && !outageIsOver && !blows.isStopping() && !shows(wanted)) {
+    while (!outageIsOver && !blows.isStopping() && !shows(wanted)) {
       OptionalWaits.pause(Duration.ofMillis(10));
     }
   }

@@ -73,6 +73,10 @@ record RunStatistics(History history, HistoryChecker checker) {
                 inOwnershipPeriods(checker.shielding()::atTheShield),
                 Write::result),
             tally("lease requests", history.all(Lease.class), Lease::answer),
+            tally(
+                "harmless faults during which every node had to answer",
+                new LeaseGaps(history).checked().stream(),
+                part -> part.fault().kind()),
             tally("operator's acts", history.all(Command.class), RunStatistics::verb),
             "waived, lost writes within the plan's limits: "
                 + excused(Justification.WITHIN_THE_LIMITS),

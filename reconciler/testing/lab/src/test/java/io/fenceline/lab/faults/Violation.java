@@ -10,6 +10,7 @@ record Violation(Rule rule, long at, String detail) {
     LOST_WRITE,
     NEEDLESS_OUTAGE,
     LEASE,
+    UNANSWERED,
     RECOVERY,
     /** The run showed too little to be evidence of anything. */
     VACUOUS

@@ -22,11 +22,19 @@ public final class Host implements AutoCloseable {
   private final Network network;
   private final List<String> etcd;
   private final NodeProcess node;
+  private final @Nullable NodeResources resources;
   private volatile @Nullable Namespaces running;
   private volatile Consumer<Boolean> powerListener = on -> {};
 
   /** The etcd command line is empty for a host that has no member. */
-  Host(String address, Path disk, Network network, List<String> etcd, NodeProcess node) {
+  Host(
+      String address,
+      Path disk,
+      Network network,
+      List<String> etcd,
+      NodeProcess node,
+      @Nullable NodeResources resources) {
+    this.resources = resources;
     this.name = node.name();
     this.address = address;
     this.disk = disk;
@@ -43,7 +51,11 @@ public final class Host implements AutoCloseable {
   /** Brings up the network and etcd. */
   public synchronized void boot() {
     powerListener.accept(true);
-    Namespaces machine = network.newMachine(name, List.of(address));
+    Namespaces machine =
+        network.plugIn(
+            resources == null ? Namespaces.create() : resources.newMachine(),
+            name,
+            List.of(address));
     running = machine;
     TestFiles.write(
         entrance(), "exec " + String.join(" ", machine.enter(List.of("\"$@\""))) + "\n");
@@ -102,6 +114,10 @@ public final class Host implements AutoCloseable {
     return List.of("sh", entrance().toString());
   }
 
+  public NodeResources resources() {
+    return Objects.requireNonNull(resources, "this lab does not limit its nodes");
+  }
+
   public NodeProcess node() {
     return node;
   }
@@ -113,6 +129,9 @@ public final class Host implements AutoCloseable {
     words.addAll(List.of("sh", "-c", "\"$@\"; exit $?", "sh"));
     // Linux shares the cores out by session, so a node that starts does not starve the others.
     words.add("setsid");
+    if (resources != null) {
+      words.addAll(NodeResources.LIMITS);
+    }
     node.start(words);
   }
 

@@ -41,6 +41,7 @@ public final class Lab implements AutoCloseable {
   Clients clients;
   public Workspace workspace;
   private DirectoryCleaner cleaner;
+  private boolean limitsNodes;
 
   public Lab() {
     this(List.of(), List.of());
@@ -50,6 +51,11 @@ public final class Lab implements AutoCloseable {
   public Lab(List<String> etcdFlags, List<String> nodeFlags) {
     this.etcdFlags = etcdFlags;
     this.nodeFlags = nodeFlags;
+  }
+
+  /** Gives each node {@link NodeResources} that can run out. Call it before {@link #build}. */
+  public void limitNodes() {
+    limitsNodes = true;
   }
 
   /**
@@ -200,7 +206,11 @@ public final class Lab implements AutoCloseable {
         members.contains(number)
             ? Stream.concat(etcd(number, disk).stream(), etcdFlags.stream()).toList()
             : List.of();
-    Host host = new Host(address, disk, network, etcd, nodes.add(node));
+    NodeResources resources = limitsNodes ? new NodeResources(node.dataDir()) : null;
+    if (resources != null) {
+      cleanUp.push(resources);
+    }
+    Host host = new Host(address, disk, network, etcd, nodes.add(node), resources);
     cleanUp.push(host);
     hosts.add(host);
     host.boot();

@@ -35,7 +35,10 @@ public final class Network implements AutoCloseable {
 
   /** A new machine, plugged in under a name of at most 15 characters. */
   public Namespaces newMachine(String name, List<String> addresses) {
-    Namespaces machine = Namespaces.create();
+    return plugIn(Namespaces.create(), name, addresses);
+  }
+
+  Namespaces plugIn(Namespaces machine, String name, List<String> addresses) {
     router.wire(name, machine, "eth0");
     StringBuilder own = new StringBuilder("link set dev eth0 up\n");
     StringBuilder routes = new StringBuilder("link set dev " + name + " up\n");

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class NodeProcess implements AutoCloseable {
   private final String name;
   private final Path log;
+  private final Path dataDir;
   private final List<String> arguments = new ArrayList<>();
   private final Api api;
   private final Thread lastResort = new Thread(this::kill);
@@ -33,10 +34,10 @@ public final class NodeProcess implements AutoCloseable {
     Path home = TestFiles.unchecked(() -> Files.createTempDirectory(workspace.root(), name + "-"));
     this.name = name;
     this.log = home.resolve("node.log");
+    this.dataDir = home.resolve("data");
     this.api = new Api(url, workspace.token());
     arguments.addAll(
-        List.of(
-            "serve", "--node=" + name, "--listen=" + listen, "--data-dir=" + home.resolve("data")));
+        List.of("serve", "--node=" + name, "--listen=" + listen, "--data-dir=" + dataDir));
     arguments.addAll(workspace.serveFlags());
     for (String flag : flags) {
       arguments.removeIf(usual -> usual.startsWith(flag.replaceFirst("=.*", "") + "="));
@@ -47,6 +48,10 @@ public final class NodeProcess implements AutoCloseable {
 
   public String name() {
     return name;
+  }
+
+  public Path dataDir() {
+    return dataDir;
   }
 
   public Api api() {

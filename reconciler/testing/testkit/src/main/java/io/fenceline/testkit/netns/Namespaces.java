@@ -32,8 +32,18 @@ public final class Namespaces implements AutoCloseable {
   }
 
   public static Namespaces create() {
+    return create(List.of());
+  }
+
+  /** A new machine that starts with this one's mounts. It shares nothing else with it. */
+  public Namespaces createWithSameMounts() {
+    return create(nsenter("--mount"));
+  }
+
+  private static Namespaces create(List<String> prefix) {
     Services.requireRoot("create network namespaces");
-    List<String> words = new ArrayList<>(List.of(program("unshare", "util-linux")));
+    List<String> words = new ArrayList<>(prefix);
+    words.add(program("unshare", "util-linux"));
     words.addAll(List.of("--net", "--pid", "--ipc", "--fork", "--kill-child", "--mount-proc"));
     words.addAll(List.of("bash", "-c", INIT, ip()));
     Process holder = spawn(new ProcessBuilder(words).redirectErrorStream(true));
