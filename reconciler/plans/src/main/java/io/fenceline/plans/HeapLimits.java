@@ -55,14 +55,18 @@ final class HeapLimits {
   }
 
   Allowance allowance(List<Plan> stored) {
-    double spare = ownHeapMib - BASE_MIB - mib(cost(stored)) / 3.0;
-    double share = Math.max(MIN_SHARE, spare / FULL_READING_MIB);
+    double share = shareBeside(mib(cost(stored)) / 3.0);
     YamlSize most = RepositoryLimits.MAX_EXPANDED_SIZE;
     return new Allowance(
         ownHeapMib,
         new YamlSize((long) (most.values() * share), (long) (most.characters() * share)),
-        // Parsing a file takes about twelve times its size, for a moment.
-        (long) (RepositoryLimits.MAX_FILE_BYTES * share * 4));
+        // Parsing a file takes many times its size, for a moment. This limit ignores the stored
+        // plans, so that a file that was accepted can be read again.
+        (long) (RepositoryLimits.MAX_FILE_BYTES * shareBeside(0) * 4));
+  }
+
+  private double shareBeside(double usedMib) {
+    return Math.max(MIN_SHARE, (ownHeapMib - BASE_MIB - usedMib) / FULL_READING_MIB);
   }
 
   /**
