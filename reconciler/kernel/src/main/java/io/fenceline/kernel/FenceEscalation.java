@@ -145,6 +145,11 @@ public record FenceEscalation(
       // Another plan needs the host. It may be off already, though, and reading that harms nobody.
       return mayStart && draft.awaitReadings(site, List.of(target), since) && power.isUpToDate();
     }
+    // A power-off would find nothing to do, so it is kept until the host has come on.
+    if (site.isPowerOnPending(target)
+        && (!draft.awaitReadings(site, List.of(target), since) || known.reads(FenceState.FENCED))) {
+      return false;
+    }
     // A clean stop that is still advancing is one attempt, however many calls it takes.
     boolean attempted =
         known

@@ -92,6 +92,9 @@ public final class Findings {
     if (!site.canReach(target, action)) {
       return target.name() + ": node " + site.site().node() + " is silent";
     }
+    if (action == Action.FENCE && known.reads(FenceState.FENCED) && site.isPowerOnPending(target)) {
+      return target.name() + ": reads off, but an earlier power-on may still take effect";
+    }
     Optional<String> withheld =
         SharedPowerFindings.whyPowerOffIsRefused(site, target)
             .filter(why -> action == Action.FENCE);

@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  * @param bootsSafely whether its workloads at the site stay stopped after a boot until permitted
  * @param shieldNode the node that must raise the owner's shields before a power-on, if any must
  * @param mayDelayPowerOn whether an operation is under way, or one of those shields cannot be read
+ * @param powerOnPending whether a power-on of this plan has ended, and may still take effect
  */
 @RecordBuilder
 public record SharedDeviceUsage(
@@ -56,7 +57,8 @@ public record SharedDeviceUsage(
     boolean blocked,
     boolean bootsSafely,
     @Nullable NodeName shieldNode,
-    boolean mayDelayPowerOn)
+    boolean mayDelayPowerOn,
+    boolean powerOnPending)
     implements SharedDeviceUsageBuilder.With {
 
   private static final List<Predicate<SharedDeviceUsage>> TRAITS =
@@ -69,7 +71,8 @@ public record SharedDeviceUsage(
           SharedDeviceUsage::returningToStandby,
           SharedDeviceUsage::preparing,
           SharedDeviceUsage::collectingDebt,
-          SharedDeviceUsage::miswired);
+          SharedDeviceUsage::miswired,
+          SharedDeviceUsage::powerOnPending);
 
   /** What the device's site is to the plan. Anything but {@link #NONE} prevents a power-off. */
   public enum SiteUse {
@@ -139,7 +142,8 @@ public record SharedDeviceUsage(
         site.staysStoppedAfterReboot(),
         owner == null ? null : shieldNode(owner),
         (state.operation() != null && !state.isOwner(site.name()))
-            || (owner != null && hasUnreadableShield(state, owner)));
+            || (owner != null && hasUnreadableShield(state, owner)),
+        device.powerOnPending() != null);
   }
 
   private static @Nullable NodeName shieldNode(Site owner) {

@@ -134,9 +134,9 @@ public final class SiteEvidence {
 
   /**
    * Whether a target's reading counts as proof. It must read FENCED, the reading must have begun
-   * after the last event that could have undone the fence, and no unfence may be in flight. A BMC
-   * that says "off" is not believed while the workload or the probe answers, because it then
-   * controls some other host.
+   * after the last event that could have undone the fence, and no unfence may be in flight or
+   * pending. A BMC that says "off" is not believed while the workload or the probe answers, because
+   * it then controls some other host.
    */
   public boolean proves(Target target) {
     TargetState known = of(target);
@@ -149,7 +149,14 @@ public final class SiteEvidence {
         && known.readSince(exposure().proofFloor())
         && (!target.isShared() || known.readSince(shared(target).share().othersChangeSeen()))
         && !doubtedPower
+        && !isPowerOnPending(target)
         && !isBeingUnfenced();
+  }
+
+  /** Whether a power-on that this plan or another has sent may still take effect. */
+  public boolean isPowerOnPending(Target target) {
+    return of(target).powerOnPending() != null
+        || (target.isShared() && shared(target).others().any(SharedDeviceUsage::powerOnPending));
   }
 
   public boolean provesDurably(Target target) {
@@ -160,7 +167,10 @@ public final class SiteEvidence {
    * Whether a target reads FENCED but the reading is not proof yet, so that it must be read again.
    */
   public boolean isFencedButUnconfirmed(Target target) {
-    return of(target).reads(FenceState.FENCED) && !isMiswired(target) && !proves(target);
+    return of(target).reads(FenceState.FENCED)
+        && !isMiswired(target)
+        && !isPowerOnPending(target)
+        && !proves(target);
   }
 
   public boolean workloadIsActive() {

@@ -13,7 +13,8 @@
  * </pre>
  *
  * <p>A site that was fenced by power alone is still a primary on disk. {@code InterruptedFenceRule}
- * fences its workload when the host comes back.
+ * fences its workload when the host comes back. {@code PendingPowerOnRule} keeps "off" from
+ * counting as proof while a power-on may still take effect.
  *
  * <h2>Invariants</h2>
  *

@@ -1,5 +1,6 @@
 package io.fenceline.core.decider;
 
+import io.fenceline.core.debt.PendingPowerOnRule;
 import io.fenceline.core.route.RouteHolds;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -134,6 +135,9 @@ final class CallResults {
     }
     if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {
       new Ledger(draft).voidProofs(call.site());
+      if (open.record().claim() != null || result.overtaken()) {
+        PendingPowerOnRule.unfenceEnded(draft, call, result.reading());
+      }
     }
     if (result.overtaken()) {
       recordLateCall(draft, call);

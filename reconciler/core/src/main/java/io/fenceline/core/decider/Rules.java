@@ -4,6 +4,7 @@ import io.fenceline.core.debt.DebtRule;
 import io.fenceline.core.debt.DecommissionRule;
 import io.fenceline.core.debt.DriftRule;
 import io.fenceline.core.debt.InterruptedFenceRule;
+import io.fenceline.core.debt.PendingPowerOnRule;
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
 import io.fenceline.core.failover.OperationRule;
@@ -34,6 +35,7 @@ public final class Rules {
       List.of(
           new MarkExpiryRule(),
           new ArmingHistoryRule(),
+          new PendingPowerOnRule(),
           new SharedPowerRule(),
           new MiswiringRule(),
           new ExposureRule(),

@@ -156,6 +156,7 @@ final class PlanInstaller {
         known =
             TargetState.UNREAD
                 .withConfigured(draft.now())
+                .withPowerOnPending(known.powerOnPending())
                 .withEvidence(SettingsTrials.passingReading(before, target).orElse(null))
                 .outdated();
       } else if (change.changed() || diff.perimeterChanged(site.name(), change)) {

@@ -43,14 +43,17 @@ public final class SharedPowerRule implements Rule {
   /**
    * Notes the tick at which this plan learns of another plan's call, because earlier readings are
    * then no longer proof. {@code heard} is a text that changes with each such call: {@code
-   * PLAN@TICK over+N}, where N rises whenever a call of another plan has ended late.
+   * PLAN@TICK over+N}, where N rises whenever a call of another plan has ended late. It also says
+   * whether a power-on is pending.
    */
   private static void noteOtherPlansCalls(Draft draft, SiteEvidence site, Target device) {
     OtherDeviceUsers others = site.shared(device).others();
     OtherDeviceUsers.PowerCall powerCall = others.lastCall();
     SharedDeviceState share = site.of(device).share();
     String lateCalls =
-        "+" + others.usages().stream().mapToLong(usage -> usage.lateCallTick().value()).sum();
+        "+"
+            + others.usages().stream().mapToLong(usage -> usage.lateCallTick().value()).sum()
+            + (others.any(SharedDeviceUsage::powerOnPending) ? " pending" : "");
     boolean resultKnown = powerCall != null && (!powerCall.open() || powerCall.outcome() != null);
     String earlier =
         share == null ? "" : share.othersChange().substring(0, share.othersChange().indexOf('+'));

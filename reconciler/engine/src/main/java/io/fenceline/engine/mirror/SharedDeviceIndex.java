@@ -177,6 +177,7 @@ final class SharedDeviceIndex {
         false,
         false,
         null,
+        false,
         false);
   }
 

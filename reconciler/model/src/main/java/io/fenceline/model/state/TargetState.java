@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *     last owned the plan
  * @param machine the host that this power target last said it controls, with the restore policy
  *     that the host had before it was fenced
+ * @param powerOnPending when a call to power the host on ended, while it may still take effect
  */
 @RecordBuilder
 public record TargetState(
@@ -37,10 +38,11 @@ public record TargetState(
     boolean miswired,
     @Nullable SharedDeviceState share,
     @Nullable Tick lastFenced,
-    @Nullable Machine machine)
+    @Nullable Machine machine,
+    @Nullable Tick powerOnPending)
     implements TargetStateBuilder.With {
   public static final TargetState UNREAD =
-      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null, null, null);
+      new TargetState(Tick.ZERO, null, Map.of(), null, null, false, null, null, null, null);
 
   public TargetState {
     attempts = SortedCopies.copyOf(attempts);

@@ -51,6 +51,27 @@ class SharedPowerOnTest extends SharedHostFixture {
     assertThat(calls(DC1, Action.FENCE)).isZero();
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void noPlanTakesOffAsProofWhileAPowerOnIsPending(boolean hostBoots) {
+    leaveDc1Off();
+    sim.world().at(ERP, DC1).setBehavior(PlanTemplate.BMC, DeviceBehavior.DEAF);
+    submit(ERP, standby());
+    await(() -> calls(DC1, Action.UNFENCE) > 0);
+    runSeconds(2);
+    sim.world().at(ERP, DC1).setBehavior(PlanTemplate.BMC, DeviceBehavior.WORKING);
+    runSeconds(45);
+    assertThat(host(DC1).isUp()).isFalse();
+    assertThat(plans()).allMatch(plan -> state(plan).site(DC1).exposure().debt() != null);
+
+    if (hostBoots) {
+      host(DC1).setPower(true, true);
+    }
+    await(() -> plans().stream().allMatch(plan -> state(plan).site(DC1).exposure().debt() == null));
+    runSeconds(60);
+    assertThat(plans()).noneMatch(plan -> sim.world().at(plan, DC1).acceptsWrites());
+  }
+
   @Test
   void aShieldThatWillNotRiseKeepsTheHostOff() {
     leaveDc1Off();
