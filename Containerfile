@@ -4,8 +4,11 @@ FROM $BASE
 
 # Further Debian packages, such as fence-agents, or what your exec programs need.
 ARG PACKAGES=ipmitool
+# The programs that fence agents run. Debian's fence-agents depends on none of them.
+ARG AGENT_PROGRAMS="amtterm gnutls-bin inetutils-telnet ipmitool openssh-client powerman sg3-utils snmp"
 RUN --mount=type=bind,target=/release \
-    apt-get update \
+    case " $PACKAGES " in *" fence-agents "*) PACKAGES="$PACKAGES $AGENT_PROGRAMS" ;; esac \
+    && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
         /release/fenceline_*_all.deb ca-certificates tini $PACKAGES \
     && rm -rf /var/lib/apt/lists/* \

@@ -1,5 +1,6 @@
 package io.fenceline.driver;
 
+import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashSet;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
  *     target is refused unless it is optional
  * @param replicationEndpoint where the workload serves its standbys, which no shield may block
  * @param passwordExposure present if other users of the node's host can read the device's password
+ * @param fixedWait present if the settings make every fence wait. The target's time-out must be
+ *     longer
  */
 public record Description(
     Layer layer,
@@ -44,7 +47,8 @@ public record Description(
     boolean needsNetworks,
     @Nullable String whyUnprovable,
     @Nullable ReplicationEndpoint replicationEndpoint,
-    @Nullable PasswordExposure passwordExposure) {
+    @Nullable PasswordExposure passwordExposure,
+    @Nullable FixedWait fixedWait) {
 
   /** What {@link Fence#fence} is used for. */
   public enum Role {
@@ -81,6 +85,13 @@ public record Description(
    */
   public record PasswordExposure(String program, String remedy) {}
 
+  /**
+   * Time that a fence spends waiting, however quick the device is.
+   *
+   * @param cause the settings that ask for it, as a plan spells them
+   */
+  public record FixedWait(Duration length, String cause) {}
+
   /** Describes a device that may have either role and run on any node. */
   public Description(
       Layer layer,
@@ -103,6 +114,7 @@ public record Description(
         Set.of(Role.values()),
         RunsOn.ANY_NODE,
         false,
+        null,
         null,
         null,
         null);
@@ -159,6 +171,7 @@ public record Description(
     private @Nullable String whyUnprovable;
     private @Nullable ReplicationEndpoint replicationEndpoint;
     private @Nullable PasswordExposure passwordExposure;
+    private @Nullable FixedWait fixedWait;
 
     private Builder(Layer layer, Place place, String identity) {
       this.layer = layer;
@@ -223,6 +236,11 @@ public record Description(
       return this;
     }
 
+    public Builder fixedWait(FixedWait value) {
+      fixedWait = value;
+      return this;
+    }
+
     public Description build() {
       return new Description(
           layer,
@@ -238,7 +256,8 @@ public record Description(
           needsNetworks,
           whyUnprovable,
           replicationEndpoint,
-          passwordExposure);
+          passwordExposure,
+          fixedWait);
     }
   }
 }

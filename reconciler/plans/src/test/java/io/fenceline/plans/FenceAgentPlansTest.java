@@ -103,6 +103,14 @@ class FenceAgentPlansTest {
   }
 
   @Test
+  void aWaitMustEndBeforeTheCallDoes() {
+    String plan = edit(PLAN, "plug: 4", "delay: 30");
+    assertThat(onlyError(read(plan)))
+        .contains("31 s for with.options.delay", "after 20 s", "timeout_seconds");
+    only(read(edit(plan, "name: pdu", "name: pdu\n        timeout_seconds: 45")));
+  }
+
+  @Test
   void onePlugInTwoTargetsIsRefused() {
     assertThat(onlyError(read(edit(PLAN, "plug: 4", "port: \"05\""))))
         .contains("the same device as target pdu of site dc1");

@@ -14,23 +14,36 @@ import java.util.Set;
  */
 record FenceAgent(String name) {
   private static final Map<String, String> REFUSED_AGENTS =
-      Map.of(
-          "fence_crosslink", "reports a host as off when it does not answer a ping",
-          "fence_sbd",
-              "reports a host as off once the request is written, even if it was not carried out",
-          "fence_zvmip", "always reports a missing guest as off",
-          "fence_skalar",
-              "reports a machine as off while it starts, is in error or its node is offline",
-          "fence_lpar",
-              "reports a partition as off while it migrates or its state is not available",
-          "fence_ibmz",
-              "reports a partition as off in every state but one, even while it runs degraded",
-          "fence_cisco_ucs",
-              "reports a blade as off when it is missing or its power state is unknown",
-          "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing",
-          "fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back",
-          "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
-              "is a cluster's own tool, not an agent for a device");
+      Map.ofEntries(
+          Map.entry("fence_crosslink", "reports a host as off when it does not answer a ping"),
+          Map.entry(
+              "fence_sbd",
+              "reports a host as off once the request is written, even if it was not carried out"),
+          Map.entry("fence_(zvmip|virt|xvm)", "always reports a missing guest as off"),
+          Map.entry(
+              "fence_aws_vpc_net",
+              "reports a running machine as off when it lacks a security group, even a mistyped one"),
+          Map.entry(
+              "fence_kubevirt",
+              "reports a machine as off once its record is deleted, even if its node is only cut off"),
+          Map.entry(
+              "fence_skalar",
+              "reports a machine as off while it starts, is in error or its node is offline"),
+          Map.entry(
+              "fence_lpar",
+              "reports a partition as off while it migrates or its state is not available"),
+          Map.entry(
+              "fence_ibmz",
+              "reports a partition as off in every state but one, even while it runs degraded"),
+          Map.entry(
+              "fence_cisco_ucs",
+              "reports a blade as off when it is missing or its power state is unknown"),
+          Map.entry(
+              "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing"),
+          Map.entry("fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back"),
+          Map.entry(
+              "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
+              "is a cluster's own tool, not an agent for a device"));
 
   /** The agents that pass their password to another program as an argument, and what to use. */
   private static final Map<String, String> AGENTS_EXPOSING_PASSWORDS =

@@ -28,7 +28,8 @@ public final class FenceAgentDriver extends BuiltInDriver {
   @Override
   public Description describe(Settings settings) {
     FenceAgent agent = FenceAgent.of(settings);
-    String identity = PlugIdentity.of(agent, AgentOptions.of(agent, settings));
+    AgentOptions options = AgentOptions.of(agent, settings);
+    String identity = PlugIdentity.of(agent, options);
     // There are no credential keys: with.options holds the login, but it also names the plug.
     Description.Builder description =
         Description.builder(agent.layer(), Place.LEADER, identity)
@@ -37,6 +38,7 @@ public final class FenceAgentDriver extends BuiltInDriver {
             .local(agent.isDummy())
             .unfencesAtSite(agent.unfencesOnlyItsOwnHost());
     agent.passwordExposure().ifPresent(description::passwordExposure);
+    AgentWaits.of(agent, options).ifPresent(description::fixedWait);
     return description.build();
   }
 

@@ -18,24 +18,47 @@ final class PlugList {
   private static final String SNMP =
       POWER_STRIPS + "|fence_(cisco_mds|emerson|ibmblade|intelmodular)";
 
+  /** It calls a machine off if the answer has no state that it can find. Its list is then empty. */
+  private static final String RHEVM = "fence_rhevm";
+
+  /** It calls every machine off if its query for the running ones fails. */
+  private static final String VBOX = "fence_vbox";
+
   private static final Pattern OUTLET = Pattern.compile("(?:0*(\\d+):)?0*(\\d+)");
 
   private PlugList() {}
 
   /** The action that lists the plugs, if this agent's off needs it. */
   static Optional<String> action(FenceAgent agent) {
-    if (agent.isVirsh()) {
+    if (agent.isVirsh() || agent.name().equals(VBOX)) {
       return Optional.of("list-status");
     }
-    return agent.name().matches(SNMP) ? Optional.of("list") : Optional.empty();
+    return agent.name().matches(SNMP) || agent.name().equals(RHEVM)
+        ? Optional.of("list")
+        : Optional.empty();
   }
 
-  /** Refuses a spelling that no list shows. Given a name, fence_ifmib looks it up itself. */
+  /**
+   * Refuses a plug whose off cannot be trusted or confirmed. Given a name, fence_ifmib looks it up
+   * itself.
+   */
   static void checkPlug(FenceAgent agent, AgentOptions options) {
     String plug = options.plain("plug").orElse("");
     if (agent.name().equals("fence_ifmib") && plug.matches("\\d+")) {
       throw new ConfigurationException(
           "fence_ifmib reports an index that does not exist as off: give the plug as the interface's name");
+    }
+    if (agent.name().matches("fence_(wti|raritan_px3)")
+        && !plug.matches(agent.name().equals("fence_wti") ? "[A-Za-z]?\\d+" : "\\d+")) {
+      throw new ConfigurationException(
+          agent.name()
+              + " can report a group as off while one of its outlets is not: give each outlet a target, with its number as the plug");
+    }
+    if (agent.name().equals("fence_cyberpower_ssh") && plug.matches("[12]")) {
+      throw new ConfigurationException(
+          "fence_cyberpower_ssh reads only the first digit of an outlet's number, so it may report another outlet's state as that of plug "
+              + plug
+              + ": use one of the outlets 3 to 9");
     }
     if (agent.isVirsh() && plug.replace("-", "").matches("\\p{XDigit}{32}")) {
       throw new ConfigurationException(
@@ -49,6 +72,15 @@ final class PlugList {
     List<String> lines = output.lines().filter(line -> line.contains(",")).toList();
     if (agent.isVirsh()) {
       return lines.contains(plug + ",,OFF");
+    }
+    if (agent.name().equals(VBOX)) {
+      return lines.stream()
+          .map(line -> List.of(line.split(",", -1)))
+          .anyMatch(
+              row -> row.subList(0, 2).contains(plug) && row.get(row.size() - 1).equals("OFF"));
+    }
+    if (agent.name().equals(RHEVM)) {
+      return lines.stream().anyMatch((plug + ",")::equalsIgnoreCase);
     }
     // Walking a table that the device lacks gives one line of error, which is listed as a plug.
     return lines.size() > 1

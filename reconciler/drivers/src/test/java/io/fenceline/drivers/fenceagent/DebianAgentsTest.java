@@ -31,6 +31,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The driver with the real agents. */
 class DebianAgentsTest {
@@ -125,6 +127,27 @@ class DebianAgentsTest {
     assertThat(device("fence_ipmilan", false).check(call()).detail()).contains("one of callback");
     options.put("plug", 2);
     assertThat(device("fence_ipmilan", false).check(call()).detail()).contains("ignores the plug");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "fence_ipmilan, ipmitool_path, ipmitool",
+    "fence_apc_snmp, snmpget_path, snmp",
+    "fence_apc, ssh_path, openssh-client",
+    "fence_apc, telnet_path, inetutils-telnet",
+    "fence_ilo, gnutlscli_path, gnutls-bin",
+    "fence_scsi, sg_persist_path, sg3-utils"
+  })
+  void theImageAndThePackageNameWhatAnAgentRuns(String agent, String option, String debianPackage)
+      throws IOException {
+    AgentMetadata metadata =
+        InstalledAgents.onPath()
+            .metadata(new FenceAgent(agent), dummy.resolveSibling(agent), call().deadline());
+    assertThat(metadata.parameters()).containsKey(option);
+    assertThat(Files.readString(Path.of("../../Containerfile")))
+        .containsPattern("AGENT_PROGRAMS=.*\\b" + debianPackage + "\\b");
+    assertThat(Files.readString(Path.of("../../packaging/debian/control")))
+        .containsPattern("(Depends|Recommends|Suggests):.*\\b" + debianPackage + "\\b");
   }
 
   /** Asks each agent only for its metadata. */

@@ -84,6 +84,24 @@ class DoubtfulOffTest {
         .isEqualTo(state);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          fence_rhevm | list        | db,      | FENCED
+          fence_rhevm | list        | ''       | UNKNOWN
+          fence_vbox  | list-status | db,1,OFF | FENCED
+          fence_vbox  | list-status | x,db,OFF | FENCED
+          fence_vbox  | list-status | db,1,ON  | UNKNOWN
+          """)
+  void aHypervisorsListMustAgree(String agent, String action, String row, FenceState state)
+      throws IOException {
+    options.put("plug", "db");
+    assertThat(check(agent, false, "[ $action = " + action + " ] && echo " + row).state())
+        .isEqualTo(state);
+  }
+
   @Test
   void unknownStateAsOffIsAcceptedOnlyForVirshAndAGuestsName() throws IOException {
     options.put("plug", "0b1c2d3e-0000-4000-8000-000000000001");

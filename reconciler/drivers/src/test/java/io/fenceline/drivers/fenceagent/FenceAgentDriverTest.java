@@ -64,10 +64,22 @@ class FenceAgentDriverTest {
 
   @ParameterizedTest
   @CsvSource({
+    "fence_apc delay=5 power-wait=2 power_timeout=60, 8",
+    "fence_apc delay=0 stonith_status_sleep=3, 3",
+    "fence_alom power_timeout=60, 60",
+    "fence_dummy random_sleep_range=9, 9"
+  })
+  void sleepsAddUpAndTimeOutsDoNot(String words, int seconds) {
+    assertThat(describe(words).fixedWait().length()).hasSeconds(seconds);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "fence_apc_snmp, POWER, false",
     "fence_scsi devices=/dev/a, STORAGE, true",
     "fence_mpath devices=/dev/a, STORAGE, true",
     "fence_brocade, STORAGE, false",
+    "fence_wti plug=A1, POWER, false",
     "fence_vmware vmware_type=server2, POWER, false",
     "fence_ifmib plug=Port~1, NETWORK, false"
   })
@@ -86,6 +98,15 @@ class FenceAgentDriverTest {
           fence_crosslink                 | does not answer a ping
           fence_sbd                       | even if it was not carried out
           fence_zvmip                     | missing guest
+          fence_xvm                       | missing guest
+          fence_virt                      | missing guest
+          fence_aws_vpc_net               | lacks a security group
+          fence_kubevirt                  | its record is deleted
+          fence_gce baremetalsolution=1   | would be reset
+          fence_wti plug=servers          | a group as off
+          fence_raritan_px3 plug=a1       | a group as off
+          fence_cyberpower_ssh plug=1     | another outlet's state
+          fence_apc delay=1.5             | a whole number of seconds
           fence_skalar                    | its node is offline
           fence_lpar                      | while it migrates
           fence_cisco_ucs                 | a blade as off when it is missing

@@ -4,6 +4,7 @@ import io.fenceline.driver.Description;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
 import io.fenceline.driver.SettingKind;
+import io.fenceline.model.command.SecondsText;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.plans.schema.YamlField;
@@ -74,6 +75,15 @@ final class DriverRules {
     }
     if (target.required() && description.whyUnprovable() != null) {
       return Optional.of("%.1000s".formatted(description.whyUnprovable()));
+    }
+    Description.FixedWait wait = description.fixedWait();
+    if (wait != null && wait.length().compareTo(target.timeout()) >= 0) {
+      return Optional.of(
+          "a fence would wait %s for %.200s, and the call is stopped after %s; shorten the wait, or raise timeout_seconds"
+              .formatted(
+                  SecondsText.format(wait.length()),
+                  wait.cause(),
+                  SecondsText.format(target.timeout())));
     }
     if (target.hasStartGate() && target.layer() == Layer.WORKLOAD) {
       return Optional.empty();

@@ -109,7 +109,7 @@ final class DeclarationChecks {
     assertThat(description)
         .as("the description")
         .hasNoNullFieldsOrPropertiesExcept(
-            "expiry", "whyUnprovable", "replicationEndpoint", "passwordExposure");
+            "expiry", "whyUnprovable", "replicationEndpoint", "passwordExposure", "fixedWait");
     assertThat(session.describe(subject.settings()))
         .as("a second description of the same settings")
         .isEqualTo(description);
