@@ -14,6 +14,7 @@ import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
 import io.fenceline.drivers.ipmi.IpmiTransport.Request;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
+import io.fenceline.drivers.support.DeviceRetries;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.ReadBackDetector;
 import io.fenceline.drivers.support.RestorePolicyOutcomes;
@@ -138,9 +139,12 @@ final class IpmiDevice implements PowerRestore {
   }
 
   private ChassisStatus switchTo(boolean on, Deadline deadline) {
-    SystemGuid.requirePinned(settings, bmc, deadline);
-    PowerTransition transition = new PowerTransition(on, deadline);
-    if (!Deadlines.pollUntil(Deadlines.justBefore(deadline), POLL, transition::step)) {
+    DeviceRetries.untilDeadline(deadline, () -> SystemGuid.requirePinned(settings, bmc, deadline));
+    PowerTransition transition =
+        DeviceRetries.untilDeadline(deadline, () -> new PowerTransition(on, deadline));
+    Deadline waitLimit = Deadlines.justBefore(deadline);
+    if (!DeviceRetries.untilDeadline(
+        deadline, () -> Deadlines.pollUntil(waitLimit, POLL, transition::step))) {
       throw new DeviceException(
           "the BMC still reports power " + (on ? "off: " : "on: ") + transition.lastAnswer);
     }

@@ -27,12 +27,12 @@ interface IpmiTransport {
   /**
    * The reply's data.
    *
-   * @throws BmcBusyException if the BMC is busy, or in no state for the request
+   * @throws BmcBusyException if the BMC is in no state for the request
    */
   byte[] send(Request request, Deadline deadline);
 
   /**
-   * The BMC refused a request for now. BMCs use the same codes for "already in that state" and for
+   * The BMC refused a request for now. BMCs use the same code for "already in that state" and for
    * "try again".
    */
   final class BmcBusyException extends DeviceException {

@@ -6,10 +6,12 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
+import io.fenceline.drivers.support.DeviceRetries;
 import io.fenceline.drivers.support.IpAddresses;
 import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.drivers.support.NoAnswerException;
 import io.fenceline.drivers.support.Subprocess;
+import io.fenceline.drivers.support.TransientDeviceException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,6 +46,10 @@ final class Ipmitool implements IpmiTransport {
 
   @Override
   public byte[] send(Request request, Deadline deadline) {
+    return DeviceRetries.briefly(deadline, () -> sendOnce(request, deadline));
+  }
+
+  private byte[] sendOnce(Request request, Deadline deadline) {
     String password =
         settings
             .secret("password", host)
@@ -62,6 +68,7 @@ final class Ipmitool implements IpmiTransport {
     if (result.exit() != 0) {
       throw failure(request, result, password);
     }
+    backOff.accepted();
     try {
       return HexFormat.of().parseHex(result.out().replaceAll("\\s", ""));
     } catch (IllegalArgumentException e) {
@@ -104,6 +111,7 @@ final class Ipmitool implements IpmiTransport {
           new ConfigurationException(failed + "; try the other with.cipher_suite, 3 or 17");
       case PRIVILEGE ->
           new ConfigurationException(failed + "; check the account's rights, and with.privilege");
+      case TRANSIENT -> new TransientDeviceException(failed);
       case BUSY -> new BmcBusyException(failed);
       case OTHER -> new DeviceException(failed);
     };
@@ -140,9 +148,13 @@ final class Ipmitool implements IpmiTransport {
     enum Kind {
       LOGIN("RAKP . HMAC is invalid|unauthorized name|invalid integrity check value"),
       CIPHER("open session response message : .*(algorithm|cipher suite)"),
+      /** The BMC has no free session, is busy or is starting. */
+      TRANSIENT(
+          "insufficient resources for (session|role)|RAW command.*rsp=0x(c0|c3|c4|d2)"
+              + "|Privilege Level to \\w+ failed: (Node busy|Timeout|Out of space|BMC init)"),
       PRIVILEGE(
           "RAW command.*rsp=0xd4|Privilege Level to \\w+ failed: |(unauthorized|invalid) role"),
-      BUSY("RAW command.*rsp=0x(c0|c3|d5)"),
+      BUSY("RAW command.*rsp=0xd5"),
       OTHER("RAW command.*rsp=|indicates an error|open session response message :"),
       /**
        * When its first packet is lost, ipmitool asks as IPMI 1.5 and concludes that 2.0 is absent.

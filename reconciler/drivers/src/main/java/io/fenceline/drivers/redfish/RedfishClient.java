@@ -8,13 +8,16 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceRetries;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.HttpsClient;
 import io.fenceline.drivers.support.LoginBackOff;
 import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.TransientDeviceException;
 import io.fenceline.drivers.support.UrlOrigin;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +54,9 @@ final class RedfishClient {
       Optional<JsonNode> document,
       Optional<String> etag,
       Optional<String> location,
-      String summary) {
+      String summary,
+      boolean isTransientError,
+      Duration retryAfter) {
     boolean accepted() {
       return status / 100 == 2;
     }
@@ -65,9 +70,10 @@ final class RedfishClient {
     this.https = new HttpsClient("the BMC", settings, MAX_REPLY_MEBIBYTES);
   }
 
-  /** Reads a document that the call needs. A 401 starts the login back-off. */
+  /** Reads a document that the call needs. A 401 counts towards the login back-off. */
   RedfishResource get(String path, Deadline deadline) {
-    return resource(path, backOffIfLoginRefused(() -> getAnyStatus(path, deadline)));
+    return DeviceRetries.briefly(
+        deadline, () -> resource(path, backOffIfLoginRefused(() -> getAnyStatus(path, deadline))));
   }
 
   /**
@@ -75,7 +81,7 @@ final class RedfishClient {
    * missing privilege. It starts no back-off, which would hold up fences.
    */
   RedfishResource getOptional(String path, Deadline deadline) {
-    return resource(path, getAnyStatus(path, deadline));
+    return DeviceRetries.briefly(deadline, () -> resource(path, getAnyStatus(path, deadline)));
   }
 
   /** A GET that returns any status, and throws for none. */
@@ -85,16 +91,23 @@ final class RedfishClient {
 
   Reply reset(String path, String type, Deadline deadline) {
     JsonNode body = JsonMapper.shared().createObjectNode().put("ResetType", type);
-    return backOffIfLoginRefused(
-        () -> exchange(change("POST", path, body), KEEP_THE_METHOD, deadline));
+    HttpsClient.Request request = change("POST", path, body);
+    return DeviceRetries.briefly(
+        deadline, () -> backOffIfLoginRefused(() -> exchange(request, KEEP_THE_METHOD, deadline)));
   }
 
   Reply patch(String path, JsonNode body, Optional<String> etag, Deadline deadline) {
-    HttpsClient.Request request = change("PATCH", path, body);
-    return exchange(
-        etag.map(value -> request.header("If-Match", value)).orElse(request),
-        KEEP_THE_METHOD,
-        deadline);
+    HttpsClient.Request plain = change("PATCH", path, body);
+    HttpsClient.Request request = etag.map(value -> plain.header("If-Match", value)).orElse(plain);
+    return DeviceRetries.briefly(
+        deadline,
+        () -> {
+          Reply reply = exchange(request, KEEP_THE_METHOD, deadline);
+          if (reply.isTransientError()) {
+            throw failure(path, reply);
+          }
+          return reply;
+        });
   }
 
   /** Text from the BMC, made safe to show. */
@@ -108,7 +121,7 @@ final class RedfishClient {
 
   private RedfishResource resource(String path, Reply reply) {
     if (reply.status() != 200) {
-      throw new DeviceException("the BMC answered " + reply.summary() + " for " + quote(path));
+      throw failure(path, reply);
     }
     if (reply.document().isEmpty()) {
       throw new DeviceException("the BMC's reply for " + quote(path) + " is not a JSON object");
@@ -117,6 +130,13 @@ final class RedfishClient {
     Optional<String> etag =
         reply.etag().or(() -> Optional.of(DeviceJson.text(document.path("@odata.etag"))));
     return new RedfishResource(path, document, etag.filter(value -> value.matches("[ -~]+")));
+  }
+
+  private DeviceException failure(String path, Reply reply) {
+    String message = "the BMC answered " + reply.summary() + " for " + quote(path);
+    return reply.isTransientError()
+        ? new TransientDeviceException(message, reply.retryAfter())
+        : new DeviceException(message);
   }
 
   private Reply backOffIfLoginRefused(Supplier<Reply> request) {
@@ -130,6 +150,9 @@ final class RedfishClient {
           "the BMC refused the login of "
               + settings.text("username")
               + ": correct the password's secret");
+    }
+    if (reply.accepted()) {
+      backOff.accepted();
     }
     return reply;
   }
@@ -179,7 +202,13 @@ final class RedfishClient {
             .orElse("");
     String summary = "HTTP " + response.status() + (why.isEmpty() ? "" : " (" + quote(why) + ")");
     return new Reply(
-        response.status(), document, response.header("ETag"), response.header("Location"), summary);
+        response.status(),
+        document,
+        response.header("ETag"),
+        response.header("Location"),
+        summary,
+        response.isTransientError(),
+        response.retryAfter());
   }
 
   private URI onThisBmc(URI base, String link) {

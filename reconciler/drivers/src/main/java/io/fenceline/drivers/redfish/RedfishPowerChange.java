@@ -5,7 +5,10 @@ import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Deadlines;
+import io.fenceline.drivers.support.DeviceRetries;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -15,7 +18,7 @@ final class RedfishPowerChange {
   private static final Duration RESEND_INTERVAL = Duration.ofSeconds(1);
 
   /** BMCs use these statuses both for "already in that state" and for "try again". */
-  private static final Set<Integer> RETRYABLE_STATUSES = Set.of(400, 409, 500, 503);
+  private static final Set<Integer> RETRYABLE_STATUSES = Set.of(400, 409);
 
   private final RedfishClient bmc;
   private final Settings settings;
@@ -30,7 +33,8 @@ final class RedfishPowerChange {
     this.bmc = bmc;
     this.settings = settings;
     this.deadline = deadline;
-    this.system = RedfishSystem.find(bmc, settings, deadline);
+    this.system =
+        DeviceRetries.untilDeadline(deadline, () -> RedfishSystem.find(bmc, settings, deadline));
   }
 
   /**
@@ -57,8 +61,13 @@ final class RedfishPowerChange {
     if (system.power().equals(power)) {
       return true;
     }
-    request(resetType);
-    return Deadlines.pollUntil(waitLimit, POLL, () -> settled(power, resetType, waitLimit))
+    return DeviceRetries.untilDeadline(
+            deadline,
+            () -> {
+              request(resetType);
+              return Deadlines.pollUntil(
+                  waitLimit, POLL, () -> settled(power, resetType, waitLimit));
+            })
         && system.power().equals(power);
   }
 
@@ -87,8 +96,8 @@ final class RedfishPowerChange {
     accepted = reply.accepted();
     task = RedfishTask.startedBy(bmc, reply);
     lastAnswer = "it answered " + resetType + " with " + reply.summary();
-    nextRequest = Deadline.after(RESEND_INTERVAL);
-    if (!accepted && !RETRYABLE_STATUSES.contains(reply.status())) {
+    nextRequest = Deadline.after(Collections.max(List.of(RESEND_INTERVAL, reply.retryAfter())));
+    if (!accepted && !reply.isTransientError() && !RETRYABLE_STATUSES.contains(reply.status())) {
       throw new DeviceException("the BMC refused " + resetType + ": " + reply.summary());
     }
   }

@@ -85,6 +85,19 @@ public final class HttpsClient {
       return Optional.ofNullable(headers.get(name.toLowerCase(Locale.ROOT)));
     }
 
+    /** Whether the status says that the same request may succeed later. */
+    public boolean isTransientError() {
+      return status == 429 || (status >= 500 && status != 501 && status != 505);
+    }
+
+    /** The wait in {@code Retry-After}; zero unless it is a number of seconds. */
+    public Duration retryAfter() {
+      return header("Retry-After")
+          .filter(value -> value.matches("\\d{1,6}"))
+          .map(value -> Duration.ofSeconds(Long.parseLong(value)))
+          .orElse(Duration.ZERO);
+    }
+
     @Override
     public String toString() {
       return "HTTP " + status;
@@ -125,7 +138,8 @@ public final class HttpsClient {
     if (deadline.expired() || Thread.currentThread().isInterrupted()) {
       throw new NoAnswerException("no time was left to ask " + origin);
     }
-    try (HttpsExchange exchange = HttpsExchange.start(request, context, maxBodyMebibytes << 20)) {
+    HttpsExchange exchange = HttpsExchange.start(request, context, maxBodyMebibytes << 20);
+    try (exchange) {
       Deadline connect = Deadlines.cappedAt(deadline, connectTimeout);
       String unconnected =
           connect.equals(deadline)
@@ -136,7 +150,7 @@ public final class HttpsClient {
     } catch (InterruptedException e) {
       throw Deadlines.interrupted();
     } catch (ExecutionException e) {
-      throw explain(e, origin, tls, secrets);
+      throw explain(e, exchange.wasAccepted(), origin, tls, secrets);
     }
   }
 
@@ -150,7 +164,11 @@ public final class HttpsClient {
   }
 
   private DeviceException explain(
-      ExecutionException failure, UrlOrigin origin, TlsSettings tls, Collection<String> secrets) {
+      ExecutionException failure,
+      boolean accepted,
+      UrlOrigin origin,
+      TlsSettings tls,
+      Collection<String> secrets) {
     Throwable last = failure;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof CertificateException) {
@@ -169,7 +187,7 @@ public final class HttpsClient {
     } else if (last instanceof UnknownHostException) {
       return noAnswer(origin, "its name does not resolve");
     } else if (last instanceof IOException) {
-      return noAnswer(origin, why);
+      return noAnswer(origin, why, accepted);
     }
     return new ConfigurationException(peer + "'s reply is not valid HTTP");
   }
@@ -185,7 +203,11 @@ public final class HttpsClient {
   }
 
   private static NoAnswerException noAnswer(UrlOrigin origin, String how) {
-    return new NoAnswerException("no answer from " + origin + ": " + how);
+    return noAnswer(origin, how, false);
+  }
+
+  private static NoAnswerException noAnswer(UrlOrigin origin, String how, boolean hungUp) {
+    return new NoAnswerException("no answer from " + origin + ": " + how, hungUp);
   }
 
   /** Kept until a secret changes, so that a new connection can resume the last TLS session. */

@@ -70,6 +70,11 @@ final class HttpsExchange implements AutoCloseable {
     return connected;
   }
 
+  /** Whether the peer accepted the connection, even if it has been closed since. */
+  boolean wasAccepted() {
+    return socket.isConnected();
+  }
+
   Future<HttpsClient.Response> response() {
     return response;
   }

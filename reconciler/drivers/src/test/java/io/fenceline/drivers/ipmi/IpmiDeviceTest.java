@@ -12,11 +12,13 @@ import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.ipmi.IpmiTransport.BmcBusyException;
 import io.fenceline.drivers.ipmi.Ipmitool.IpmitoolError;
+import io.fenceline.drivers.support.TransientDeviceException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -69,6 +71,22 @@ class IpmiDeviceTest {
     assertThat(bmc.changes).filteredOn(IpmiTransport.Request.POWER_OFF::equals).hasSize(3);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void aBmcWithNoFreeSessionAtAnyStepIsAskedAgain(int failingRequest) {
+    AtomicInteger requests = new AtomicInteger();
+    IpmiTransport crowded =
+        (request, deadline) -> {
+          if (requests.incrementAndGet() == failingRequest) {
+            throw new TransientDeviceException("insufficient resources for session");
+          }
+          return bmc.send(request, deadline);
+        };
+    assertThat(new IpmiDevice(new Settings(Map.of()), crowded).fence(call()).kind())
+        .isEqualTo(Outcome.Kind.DONE);
+    assertThat(bmc.changes).containsOnlyOnce(IpmiTransport.Request.POWER_OFF);
+  }
+
   @Test
   void oneThatStaysBusyFailsWithItsAnswer() {
     bmc.busyAnswers = Integer.MAX_VALUE;
@@ -98,6 +116,10 @@ class IpmiDeviceTest {
       PRIVILEGE | Set Session Privilege Level to OPERATOR failed: Unknown (0x80)
       OTHER     | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x6 rsp=0xc1): no
       OTHER     | RAKP 2 message indicates an error : illegal parameter
+      TRANSIENT | Error in open session response message : insufficient resources for session
+      TRANSIENT | RAKP 2 message indicates an error : insufficient resources for session
+      TRANSIENT | Set Session Privilege Level to OPERATOR failed: Node busy
+      TRANSIENT | Unable to send RAW command (channel=0x0 netfn=0x0 lun=0x0 cmd=0x1 rsp=0xd2): no
       OTHER     | something new
       """)
   void silenceIsToldFromRefusal(IpmitoolError.Kind kind, String line) {

@@ -3,6 +3,7 @@ package io.fenceline.drivers.redfish;
 import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.driver.Deadline;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Reading;
@@ -18,7 +19,9 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
@@ -27,6 +30,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -169,6 +173,39 @@ class RedfishDeviceTest {
     assertThat(device.check(call(Duration.ofMillis(300))).answered()).isFalse();
   }
 
+  /** The requests are: the list of systems, the system, the reset, the system and the policy. */
+  @ParameterizedTest
+  @CsvSource({"401, 0", "401, 2", "401, 3", "503, 1", "502, 3", "503, 4", "0, 1", "0, 2", "0, 4"})
+  void oneStrayAnswerDoesNotEndAFence(int status, int afterRequests) {
+    bmc.answerNextWith(Collections.nCopies(afterRequests, RedfishBmc.AS_USUAL));
+    bmc.answerNextWith(List.of(status));
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(device.check(call()).durable()).isTrue();
+  }
+
+  @Test
+  void refusalsThatAreNotInARowStartNoBackOff() {
+    bmc.answerNextWith(List.of(401, RedfishBmc.AS_USUAL, 401));
+    assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
+  }
+
+  @Test
+  void aFenceOutlastsMoreErrorsThanACheck() {
+    bmc.answerNextWith(Collections.nCopies(7, 503));
+    assertThat(device.check(call()).detail()).contains("HTTP 503");
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+  }
+
+  @Test
+  void retryAfterIsObeyedUnlessItPassesTheDeadline() {
+    bmc.answerNextWith(List.of(429, 429));
+    assertThat(device.fence(call(Duration.ofSeconds(1))).kind()).isNotEqualTo(Outcome.Kind.DONE);
+    assertThat(bmc.requests()).isEqualTo(1);
+    Deadline asked = Deadline.after(Duration.ofSeconds(1));
+    assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    assertThat(asked.expired()).isTrue();
+  }
+
   @Test
   void aWrongPasswordIsNotRepeatedAndANewOneIsTriedAtOnce() {
     host.store("bmc", "mistyped");
@@ -176,10 +213,10 @@ class RedfishDeviceTest {
     assertThat(reading.answered()).isTrue();
     assertThat(reading.detail()).contains("refused the login").doesNotContain("mistyped");
     assertThat(device.fence(call()).kind()).isEqualTo(Outcome.Kind.FAILED);
-    assertThat(bmc.refusedLogins()).isEqualTo(1);
+    assertThat(bmc.refusedLogins()).isEqualTo(2);
     clock.addAndGet(LoginBackOff.DURATION.toNanos());
     device.check(call());
-    assertThat(bmc.refusedLogins()).isEqualTo(2);
+    assertThat(bmc.refusedLogins()).isEqualTo(3);
     host.store("bmc", "right");
     assertThat(device.check(call()).state()).isEqualTo(FenceState.NOT_FENCED);
   }

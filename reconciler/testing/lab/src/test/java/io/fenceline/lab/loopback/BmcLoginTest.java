@@ -58,7 +58,7 @@ class BmcLoginTest extends LoopbackTestBase {
     nodes.await("twenty more tries at dc1", () -> owner.calls().size() >= before + 20);
 
     assertThat(codes(blocked.attention(), "dc1")).doesNotContain(Code.SITE_DOWN);
-    assertThat(bmc.refusedLogins()).isEqualTo(1);
+    assertThat(bmc.refusedLogins()).isEqualTo(2);
     assertThat(nodes.report() + nodes.named("solo").log()).doesNotContain(MISTYPED);
     assertLeases(PLAN, null, 2);
 

@@ -13,9 +13,12 @@ import java.net.InetSocketAddress;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,6 +33,9 @@ import tools.jackson.databind.json.JsonMapper;
  * policy always-on.
  */
 public final class RedfishBmc implements AutoCloseable {
+  public static final int HANG_UP = 0;
+  public static final int AS_USUAL = 200;
+
   private static final String SYSTEMS = "/redfish/v1/Systems";
   private static final String SECOND_PAGE = "$skip=1";
   private static final int MAX_REQUEST_BYTES = 64 * 1024;
@@ -40,6 +46,7 @@ public final class RedfishBmc implements AutoCloseable {
   private final AtomicInteger resets = new AtomicInteger();
   private final AtomicInteger requests = new AtomicInteger();
   private final AtomicInteger patches = new AtomicInteger();
+  private final Queue<Integer> strayStatuses = new ConcurrentLinkedQueue<>();
   private final PolicySetting policy = new PolicySetting(quirks);
   private final StandInSystem system;
   private final String authorization;
@@ -120,6 +127,14 @@ public final class RedfishBmc implements AutoCloseable {
     quirks.remove(quirk);
   }
 
+  /**
+   * Answers the next requests with these statuses, and does not act on them. A 429 asks for a
+   * second's wait, {@link #HANG_UP} drops the connection, and {@link #AS_USUAL} lets one through.
+   */
+  public void answerNextWith(List<Integer> statuses) {
+    strayStatuses.addAll(statuses);
+  }
+
   /** How many requests of any kind arrived. */
   public int requests() {
     return requests.get();
@@ -186,7 +201,14 @@ public final class RedfishBmc implements AutoCloseable {
       return;
     }
     try (exchange) {
-      send(exchange, answer(exchange, exchange.getRequestBody().readNBytes(MAX_REQUEST_BYTES)));
+      byte[] body = exchange.getRequestBody().readNBytes(MAX_REQUEST_BYTES);
+      int status = Objects.requireNonNullElse(strayStatuses.poll(), AS_USUAL);
+      if (status == AS_USUAL) {
+        send(exchange, answer(exchange, body));
+      } else if (status != HANG_UP) {
+        StandInReply reply = StandInReply.of(status);
+        send(exchange, status == 429 ? reply.header("Retry-After", "1") : reply);
+      }
     }
   }
 
