@@ -11,10 +11,12 @@ import io.fenceline.driver.Host;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceJson;
+import io.fenceline.drivers.support.DeviceRetries;
 import io.fenceline.drivers.support.DeviceText;
 import io.fenceline.drivers.support.HttpsClient;
 import io.fenceline.drivers.support.Misconfiguration;
 import io.fenceline.drivers.support.TlsSettings;
+import io.fenceline.drivers.support.TransientDeviceException;
 import io.fenceline.drivers.support.UrlOrigin;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -134,25 +136,39 @@ final class KubernetesClient {
     return token.map(value -> request.header("Authorization", "Bearer " + value)).orElse(request);
   }
 
+  /** Every write is guarded by a resource version or creates a name, so it can be repeated. */
   private HttpsClient.Response send(HttpsClient.Request request) {
+    return DeviceRetries.briefly(deadline, () -> sendOnce(request));
+  }
+
+  private HttpsClient.Response sendOnce(HttpsClient.Request request) {
     HttpsClient.Response response = https.send(request, tls, token.stream().toList(), deadline);
     lastDate = response.header("Date");
+    // A server that sheds load or is shutting down says when to come back.
+    if (response.isTransientError() && response.header("Retry-After").isPresent()) {
+      throw new TransientDeviceException(describeError(response), response.retryAfter());
+    }
     return response;
   }
 
   private JsonNode object(HttpsClient.Response response) {
-    Optional<JsonNode> body = DeviceJson.object(response.body());
     if (response.status() / 100 != 2) {
-      String why = body.map(status -> DeviceJson.text(status.path("message"))).orElse("");
-      throw Misconfiguration.forHttpStatus(
-          response.status(),
-          "the API server answered "
-              + response.status()
-              + ": "
-              + DeviceText.quote(why, token.stream().toList()));
+      throw Misconfiguration.forHttpStatus(response.status(), describeError(response));
     }
-    return body.orElseThrow(
-        () -> new ConfigurationException("the API server's answer is not a JSON object"));
+    return DeviceJson.object(response.body())
+        .orElseThrow(
+            () -> new ConfigurationException("the API server's answer is not a JSON object"));
+  }
+
+  private String describeError(HttpsClient.Response response) {
+    String why =
+        DeviceJson.object(response.body())
+            .map(status -> DeviceJson.text(status.path("message")))
+            .orElse("");
+    return "the API server answered "
+        + response.status()
+        + ": "
+        + DeviceText.quote(why, token.stream().toList());
   }
 
   /** The one server that a target names. No kubeconfig, environment or plugin has a say. */

@@ -1,6 +1,7 @@
 package io.fenceline.drivers.kubernetes;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.ConfigurationException;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.Outcome;
@@ -84,7 +85,7 @@ final class NetworkPolicyShield implements Fence {
     JsonNode spec = findOwnPolicy(api).map(policy -> policy.path("spec")).orElse(LOWERED);
     if (spec.equals(LOWERED)) {
       // A misspelt workload should show before the day on which the shield is needed.
-      KubernetesWorkload.read(api, workload);
+      guardedWorkload(api);
       return Reading.notFenced("NetworkPolicy " + name + " is down");
     }
     Wanted wanted = wanted(perimeter, api);
@@ -105,7 +106,7 @@ final class NetworkPolicyShield implements Fence {
 
   private Wanted wanted(Perimeter perimeter, KubernetesClient api) {
     IngressRules ingress = new IngressRules(perimeter);
-    KubernetesWorkload guarded = KubernetesWorkload.read(api, workload);
+    KubernetesWorkload guarded = guardedWorkload(api);
     List<JsonNode> labels =
         new ArrayList<>(List.of(guarded.json().at("/spec/template/metadata/labels")));
     guarded.pods(api).forEach(pod -> labels.add(pod.labels()));
@@ -132,6 +133,17 @@ final class NetworkPolicyShield implements Fence {
                     "NetworkPolicy "
                         + other
                         + " lets the other sites in, and no policy can overrule it"));
+  }
+
+  /** Most network plugins apply no policy to a pod that shares its node's network. */
+  private KubernetesWorkload guardedWorkload(KubernetesClient api) {
+    KubernetesWorkload guarded = KubernetesWorkload.read(api, workload);
+    if (guarded.json().at("/spec/template/spec/hostNetwork").asBoolean(false)) {
+      throw new ConfigurationException(
+          workload
+              + " has hostNetwork set, so a NetworkPolicy may not apply to it; use another kind of shield");
+    }
+    return guarded;
   }
 
   private boolean write(KubernetesClient api, Call call, JsonNode spec) {

@@ -70,7 +70,7 @@ public final class Systemctl {
   public record SystemdUnit(String name, Map<String, String> properties) {
     private static final String SHOW =
         "show --property=Id,LoadState,ActiveState,SubState,Job,Type,TriggeredBy,ConsistsOf,"
-            + "FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic,MainPID,User";
+            + "UpheldBy,FragmentPath,DropInPaths,ConditionResult,ConditionTimestampMonotonic,MainPID,User";
 
     public static SystemdUnit show(String name, Systemctl systemctl, Deadline deadline) {
       Map<String, String> properties = new HashMap<>();

@@ -41,7 +41,7 @@ final class ControlGroups {
 
   private static void collect(Path group, String unit, boolean inside, List<String> processes) {
     try (DirectoryStream<Path> children = Files.newDirectoryStream(group, Files::isDirectory)) {
-      if (inside) {
+      if (inside && !isThreaded(group)) {
         processes.addAll(Files.readAllLines(group.resolve("cgroup.procs")));
       }
       for (Path child : children) {
@@ -59,5 +59,11 @@ final class ControlGroups {
             "cannot read the control group " + group + ": " + DeviceText.messageOf(e));
       }
     }
+  }
+
+  /** The kernel refuses to list such a group's processes, and lists them in a group above it. */
+  private static boolean isThreaded(Path group) throws IOException {
+    Path type = group.resolve("cgroup.type");
+    return Files.exists(type) && Files.readString(type).strip().equals("threaded");
   }
 }

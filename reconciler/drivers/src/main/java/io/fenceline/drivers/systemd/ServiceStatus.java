@@ -10,7 +10,7 @@ import java.util.List;
  *
  * @param unitFileState what {@code is-enabled} says of its files
  * @param processes the ids of those in its control group
- * @param liveTriggers the sockets, timers and paths that would start it
+ * @param liveTriggers the sockets, timers, paths and upholding units that would start it
  */
 record ServiceStatus(
     SystemdUnit unit,

@@ -224,7 +224,8 @@ final class SystemdDevice implements StartGate {
     SystemdUnit unit = SystemdUnit.show(name, systemctl, deadline);
     List<String> liveTriggers =
         unit.isDown() && !unit.isMasked()
-            ? Stream.concat(unit.units("TriggeredBy").stream(), triggers.stream())
+            ? Stream.of(unit.units("TriggeredBy"), unit.units("UpheldBy"), triggers)
+                .flatMap(List::stream)
                 .distinct()
                 .filter(trigger -> !SystemdUnit.show(trigger, systemctl, deadline).isDown())
                 .toList()

@@ -1,6 +1,5 @@
 package io.fenceline.drivers.watchdog;
 
-import io.fenceline.drivers.support.DeviceText;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -47,8 +46,8 @@ interface KernelWatchdogs {
         // Not a channel, which an interrupt would close.
         return Optional.of(new FileOutputStream(file.toFile(), true));
       } catch (FileNotFoundException e) {
-        // Java gives EBUSY only as text.
-        if (DeviceText.messageOf(e).endsWith("busy)")) {
+        // Java gives EBUSY only as text in the host's language, so it is inferred.
+        if (Files.isWritable(file) && attribute(device, "state").equals("active")) {
           return Optional.empty();
         }
         throw e;

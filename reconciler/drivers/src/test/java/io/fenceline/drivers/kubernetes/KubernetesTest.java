@@ -472,6 +472,15 @@ class KubernetesTest {
     }
 
     @Test
+    void podsOnTheHostsNetworkCannotBeShielded() {
+      raise();
+      cluster.patch(STATEFUL_SET, "{'spec': {'template': {'spec': {'hostNetwork': true}}}}");
+
+      assertThat(check().isMisconfigured()).isTrue();
+      assertThat(raise().detail()).contains("hostNetwork");
+    }
+
+    @Test
     void anotherPolicysAllowanceDefeatsIt() {
       other(
           "{podSelector: {matchLabels: {app: orders}}, ingress: [{from: [{ipBlock: {cidr: 192.0.2.0/24}}]}]}");

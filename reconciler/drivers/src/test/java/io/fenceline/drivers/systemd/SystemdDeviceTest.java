@@ -297,6 +297,26 @@ class SystemdDeviceTest {
   }
 
   @Test
+  void aServiceThatAnotherUnitUpholdsIsFencedOnlyByAMask() throws IOException {
+    manager.install("shop.service");
+    manager.report(ERP, "UpheldBy=shop.service");
+    manager.byHand("start", "shop.service");
+    assertThat(check())
+        .isEqualTo(Reading.notFenced("erp.service is stopped, but [shop.service] can start it"));
+    fence();
+    assertThat(check()).isEqualTo(DURABLE);
+  }
+
+  @Test
+  void aThreadedControlGroupDoesNotPreventAFence() throws IOException {
+    unfence();
+    // It has no cgroup.procs, as the kernel refuses to read that of a threaded group.
+    manager.write("sys/fs/cgroup/system.slice/erp.service/workers/cgroup.type", "threaded\n");
+    fence();
+    assertThat(check()).isEqualTo(DURABLE);
+  }
+
+  @Test
   void listedTriggersStopAndStartWithTheService() throws IOException {
     with.put("triggers", List.of("erp.timer"));
     manager.install("erp.timer");

@@ -133,6 +133,15 @@ class WatchdogTest {
   }
 
   @Test
+  void aRunningDeviceThatCannotBeOpenedIsBusyWhateverTheErrorsText() throws IOException {
+    driver = new WatchdogDriver(new LinuxWatchdogs(dir, dir.resolve("sys")));
+    Files.createDirectory(dir.resolve("watchdog7"));
+    Files.writeString(
+        Files.createDirectories(dir.resolve("sys/watchdog7")).resolve("state"), "active\n");
+    assertFails(open(30).arm(call()), "another program has it");
+  }
+
+  @Test
   void standInFilesGetTheBytesThatADeviceWould() throws IOException {
     driver = new WatchdogDriver(new LinuxWatchdogs(dir, dir.resolve("sys")));
     Path node = dir.resolve("watchdog7");
