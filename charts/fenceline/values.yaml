@@ -39,7 +39,8 @@ forge:
   webhookSecret: {}
 
 etcd:
-  # Required. Every member, the nearest first.
+  # Required. Every member, the nearest first. Each must run with
+  # --auto-compaction-mode=periodic --auto-compaction-retention=5m.
   endpoints: []
   # In place of endpoints, for a trial: a store on this node's volume, which is not highly available.
   embedded: false

@@ -14,8 +14,8 @@
   <description>The store on etcd, the embedded store, and the node's journal.</description>
 
   <properties>
-    <!-- These tests mostly wait, so two classes run at once. -->
-    <forkCount>2</forkCount>
+    <!-- These tests mostly wait, so three classes run at once. -->
+    <forkCount>3</forkCount>
   </properties>
 
   <dependencies>
@@ -50,4 +50,38 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Repeats the etcd tests on the recent etcd that .ci/install unpacks. -->
+    <profile>
+      <id>recent-etcd</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>recent-etcd</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <includes>**/stores/Etcd*Test.java</includes>
+                  <reportNameSuffix>recent-etcd</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <etcd.version>recent</etcd.version>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -23,6 +23,16 @@ groups:
           summary: Node {{ $labels.node_name }} is running but cannot reach etcd, although other nodes can
           runbook: docs/reference/alerts.md#fencelinenodecutoff
 
+      - alert: FencelineStoreFilling
+        expr: |
+          max by (installation) (fenceline_store_quota_used_ratio) >= 0.6
+          or max by (installation) (fenceline_store_uncompacted) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: etcd is filling up, and nothing can fail over once it is full
+          runbook: docs/reference/alerts.md#fencelinestorefilling
+
       - alert: FencelinePeerDown
         expr: |
           max by (installation, node_name) (fenceline_node_up) == 0

@@ -20,6 +20,7 @@ import io.fenceline.engine.cluster.Election;
 import io.fenceline.engine.cluster.FormatUpgrade;
 import io.fenceline.engine.cluster.HeartbeatSender;
 import io.fenceline.engine.cluster.Membership;
+import io.fenceline.engine.cluster.StoreSpaceMonitor;
 import io.fenceline.engine.journal.JournalMonitor;
 import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.leader.Leader;
@@ -89,6 +90,7 @@ public final class Node implements NodeApi {
 
   private final NodeJournal nodeJournal;
   private final JournalMonitor journalMonitor;
+  private final StoreSpaceMonitor storeSpace;
   private final NodeIdentity self;
   private final Mirror mirror;
   private final FormatUpgrade upgrade;
@@ -124,6 +126,7 @@ public final class Node implements NodeApi {
     self = new NodeIdentity(config.name(), new MemberRecord(nodeJournal.id(), loop.randomId()));
     mirror = new Mirror(self, nodeJournal::highWaterMark, loop.now(), config.heartbeatInterval());
     Store store = ports.store();
+    storeSpace = new StoreSpaceMonitor(store, config.housekeeping());
     agent =
         new NodeAgent(self, ports, loop, mirror, nodeJournal, lastKnownLeases, config.mayLead());
     upgrade =
@@ -202,7 +205,11 @@ public final class Node implements NodeApi {
   @Override
   public ClusterStatus cluster() {
     return statusReader.cluster(
-        config.name(), ports.store().highlyAvailable(), storeError(), upgrade.waitsFor());
+        config.name(),
+        ports.store().highlyAvailable(),
+        storeError(),
+        storeSpace.space(),
+        upgrade.waitsFor());
   }
 
   @Override
@@ -353,6 +360,7 @@ public final class Node implements NodeApi {
   }
 
   private Heartbeat heartbeat() {
+    storeSpace.poll(loop.now(), mirror.revision());
     Map<PlanName, String> gateProblems = agent.gateProblems();
     Set<PlanName> relaxed = ports.devices().relaxedLocally();
     return new Heartbeat(

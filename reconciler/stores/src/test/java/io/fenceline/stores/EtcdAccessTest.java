@@ -1,5 +1,8 @@
 package io.fenceline.stores;
 
+import static io.fenceline.engine.port.StoreLayout.AUTO_COMPACTION;
+import static io.fenceline.model.command.Finding.Code.STORE_FILLING;
+import static io.fenceline.model.command.Finding.Code.STORE_UNCOMPACTED;
 import static io.fenceline.stores.RetryingStoreClient.awaitFailure;
 import static io.fenceline.stores.RetryingStoreClient.eventually;
 import static io.fenceline.stores.RetryingStoreClient.putting;
@@ -8,8 +11,11 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fenceline.engine.api.ClusterStatus.StoreSpace;
+import io.fenceline.engine.cluster.StoreSpaceMonitor;
 import io.fenceline.engine.port.CommitResult;
 import io.fenceline.engine.port.Store;
+import io.fenceline.engine.port.StoreLayout;
 import io.fenceline.engine.store.Json;
 import io.fenceline.stores.etcd.EtcdStore;
 import io.fenceline.stores.etcd.EtcdTls;
@@ -23,10 +29,12 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -131,6 +139,77 @@ class EtcdAccessTest {
         .allMatch(result -> result.toString().contains("no answer in time"));
     assertThat(watch.causes).allMatch(cause -> cause.contains("no answer in time"));
     assertWorks(store);
+  }
+
+  @Test
+  void setUpAsTheGuidesSayEtcdTakesTwiceItsQuotaFromAUserWhoMayNotCompact() {
+    Path root = Path.of(System.getProperty("fenceline.root"));
+    for (String guide : List.of("etcd.md", "security.md", "helm.md")) {
+      assertThat(root.resolve("docs/guides/" + guide)).content().contains(AUTO_COMPACTION);
+    }
+    assertThat(root.resolve("docs/guides/install.md"))
+        .content()
+        .contains("ETCD_AUTO_COMPACTION_MODE=periodic", "ETCD_AUTO_COMPACTION_RETENTION=5m");
+    start((AUTO_COMPACTION.replace("5m", "200ms") + " --quota-backend-bytes=4000000").split(" "));
+    etcd.post("/v3/auth/enable", "{}");
+    Store store = open(null, new EtcdUser(USER, password));
+    RetryingStoreClient client = new RetryingStoreClient(store);
+
+    for (int round = 0; round < 10; round++) {
+      long before = client.put("k", "v");
+      for (int write = 0; write < 16; write++) {
+        client.put("k", "x".repeat(50_000));
+      }
+      awaitFailure(() -> store.scan("", null, 1, before), "compacted");
+    }
+    assertThat(client.put("k", "v")).isPositive();
+    eventually()
+        .until(() -> examine(store, client.put("k", "v")), space -> !space.has(STORE_UNCOMPACTED));
+  }
+
+  @Test
+  void anEtcdThatNobodyCompactsIsNoticedLongBeforeItIsFullWithoutRoot() {
+    start("--quota-backend-bytes=4000000");
+    etcd.post("/v3/auth/enable", "{}");
+    Store store = open(null, new EtcdUser(USER, password));
+    RetryingStoreClient client = new RetryingStoreClient(store);
+    assertThat(examine(store, client.put("k", "v")).attention()).isEmpty();
+
+    for (int write = 0; write < 48; write++) {
+      client.put("k", "x".repeat(50_000));
+    }
+    StoreSpace space =
+        eventually()
+            .until(
+                () -> examine(store, client.put("k", "v")),
+                found -> found.has(STORE_FILLING) && found.has(STORE_UNCOMPACTED));
+    assertThat(space.quotaRatio()).isBetween(0.6, 0.99);
+
+    eventually()
+        .until(
+            () -> store.commit(putting("k", "x".repeat(200_000))).join().toString(),
+            result -> result.contains("NOSPACE"));
+    eventually()
+        .untilAsserted(
+            () -> {
+              StoreLayout.Status status =
+                  store.layout().join().orElseThrow().endpoints().get(0).status();
+              assertThat(status).isNotNull();
+              assertThat(status.alarms()).containsExactly("NOSPACE");
+              assertThat(status.leads()).isTrue();
+              assertThat(status.version()).startsWith("3.");
+            });
+  }
+
+  private static StoreSpace examine(Store store, long revision) {
+    StoreSpaceMonitor monitor = new StoreSpaceMonitor(store, Duration.ZERO, 20);
+    return eventually()
+        .until(
+            () -> {
+              monitor.poll(Duration.ZERO, revision);
+              return monitor.space();
+            },
+            Objects::nonNull);
   }
 
   private void start(String... more) {

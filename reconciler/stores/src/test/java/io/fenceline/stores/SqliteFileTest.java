@@ -140,6 +140,9 @@ class SqliteFileTest {
     whileHeldThenKill(() -> {});
     Path log = directory.resolve("journal.db-wal");
     Files.write(log, Arrays.copyOf(Files.readAllBytes(log), 1000));
+    assertThatIOException()
+        .isThrownBy(() -> SqliteJournal.read(file))
+        .withMessageContaining("-wal file is damaged or lost");
     assertRefused("-wal file is damaged or lost");
     assertRefused("remove " + file.toRealPath() + ".lock");
     Files.delete(directory.resolve("journal.db.lock"));
@@ -151,7 +154,6 @@ class SqliteFileTest {
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",
-                "-Dorg.sqlite.tmpdir=" + directory,
                 "-cp",
                 System.getProperty("java.class.path"),
                 Holder.class.getName(),
@@ -170,6 +172,10 @@ class SqliteFileTest {
   private void assertDamaged(byte[] bytes) throws IOException {
     Files.write(file, bytes);
     assertRefused("it is damaged");
+    assertRefused("rebuilds its journal from the store");
+    assertThatIOException()
+        .isThrownBy(() -> SqliteJournal.read(file))
+        .withMessageContaining("it is damaged");
     assertThat(file).hasBinaryContent(bytes);
   }
 

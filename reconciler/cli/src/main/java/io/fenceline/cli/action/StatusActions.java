@@ -88,6 +88,7 @@ public record StatusActions(ApiClient api, Screen screen) {
     ClusterStatus cluster = api.get(ApiPath.STATUS).orFail().as(ClusterStatus.class);
     Exit exit = warnIfStale(response, cluster);
     PlanView.show(screen, response.as(PlanStatus.class), response.isStale());
+    screen.findings("The store", cluster.storeAttention());
     // Someone who has just pushed checks the plan's status. If the commit was refused and nothing
     // said so here, they would think that it had been applied.
     ClusterStatus.SourceStatus source = cluster.source();

@@ -38,6 +38,7 @@ public final class ClusterView {
           "retired plans (listed until you delete them from Git): "
               + cluster.retiredPlans().stream().map(PlanName::value).collect(joining(", ")));
     }
+    screen.findings("Attention", cluster.storeAttention());
     screen.findings("Lost", cluster.lostPlans().stream().map(ClusterView::lost).toList());
     screen.line("");
     if (plans.isEmpty()) {

@@ -60,16 +60,19 @@ public final class FailoverSteps {
           .then(Step.RAISE_SHIELDS)
           .then(Step.RECHECK_BEFORE_REVOKE)
           .then(Step.CHECK_LOSS_BEFORE_REVOKE)
+          .then(Step.CHECK_JOURNALS)
           .then(Step.HOLD_ROUTES)
           .then(Step.REVOKE)
           .beforeGrant(IfBlocked.GO_BACK)
           .then(Step.STOP_OLD_OWNER)
+          .then(Step.CHECK_JOURNALS)
           .then(Step.CATCH_UP, Step.DRAIN)
           .then(Step.CHECK_LOSS_BEFORE_GRANT)
           .then(Step.CHECK_SHIELDS, Step.AWAIT_OLD_CALLS, Step.AWAIT_EVACUATION, Step.CHECK_PROBES)
           .then(Step.CONFIRM)
           .then(Step.GRANT)
           .afterGrant(IfBlocked.REPORT_STUCK)
+          .then(Step.GO_BACK_WITHOUT_JOURNAL)
           .then(Step.UNFENCE)
           .then(Step.REPOINT_STANDBYS, Step.START_COOLDOWN, Step.ACTIVATE);
 
@@ -160,6 +163,8 @@ public final class FailoverSteps {
     RECHECK_BEFORE_REVOKE(PrepareSteps::recheckBeforeRevoke),
     /** Judges {@code max_loss_seconds} again, because raising the shields can take long. */
     CHECK_LOSS_BEFORE_REVOKE(LossLimit::checkBeforeRevoke),
+    /** The nodes that unfence the destination must be able to write their journals. */
+    CHECK_JOURNALS(JournalSteps::checkJournals),
     /** Has the routes keep clients waiting. They are released when no operation needs that. */
     HOLD_ROUTES(RouteHolds::holdRoutes),
     /** Takes the plan from its owner and raises the generation. Every lease becomes inactive. */
@@ -206,6 +211,8 @@ public final class FailoverSteps {
 
     /** Tries the old owner's optional power fences, now that nothing is needed from its host. */
     CUT_OPTIONAL_POWER(PromotionSteps::cutOptionalPower),
+    /** Returns to the old owner if the promotion is stuck because a journal cannot be written. */
+    GO_BACK_WITHOUT_JOURNAL(JournalSteps::goBackIfStuck),
     /** Releases the new owner's fences layer by layer, which promotes its database. */
     UNFENCE(PromotionSteps::unfence),
     /** Marks the standbys that are to follow the new owner. They do so after the operation. */

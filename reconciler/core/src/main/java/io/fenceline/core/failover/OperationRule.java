@@ -10,6 +10,7 @@ import io.fenceline.kernel.StepResult;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.AutomationState;
+import io.fenceline.model.state.Consent;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Operation;
 import java.util.List;
@@ -63,7 +64,7 @@ public final class OperationRule implements Rule {
         if (obstacles.isEmpty()) {
           waitForGrant(draft, operation, obstacles);
         } else {
-          goBack(draft, operation, obstacles.get(0));
+          goBack(draft, operation, operation.consent(), obstacles.get(0));
         }
       }
       case WAIT -> waitForGrant(draft, operation, obstacles);
@@ -87,7 +88,7 @@ public final class OperationRule implements Rule {
     }
   }
 
-  private static void goBack(Draft draft, Operation operation, Finding cause) {
+  static void goBack(Draft draft, Operation operation, Consent consent, Finding cause) {
     SiteName owner = requireNonNull(operation.from());
     draft.note(
         operation.origin(),
@@ -95,8 +96,7 @@ public final class OperationRule implements Rule {
         cause.site(),
         cause.message() + "; going back to " + owner);
     Operation back =
-        Operation.begin(
-                operation.origin(), Operation.Kind.RETURN, owner, operation.consent(), draft.now())
+        Operation.begin(operation.origin(), Operation.Kind.RETURN, owner, consent, draft.now())
             .withFrom(owner)
             .withBackedGrant(operation.backedGrant())
             .withFailure(cause.message());

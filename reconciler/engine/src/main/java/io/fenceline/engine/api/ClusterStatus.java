@@ -1,6 +1,7 @@
 package io.fenceline.engine.api;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param upgradeWaitsFor the nodes that may still run an older release, and so keep the store from
  *     being upgraded
  * @param retiredPlans those that are retired and still in Git; the list of plans leaves them out
+ * @param storeSpace null with the embedded store, and until this node has examined etcd
  */
 public record ClusterStatus(
     NodeName node,
@@ -34,6 +36,7 @@ public record ClusterStatus(
     List<NodeName> upgradeWaitsFor,
     List<LostPlan> lostPlans,
     List<PlanName> retiredPlans,
+    @Nullable StoreSpace storeSpace,
     SourceStatus source) {
   /** Whether this node leads. One that is cut off may have been replaced without hearing of it. */
   public boolean leads() {
@@ -59,6 +62,23 @@ public record ClusterStatus(
       @JsonProperty("silence_seconds") Duration silence,
       int format,
       @Nullable String journalProblem) {}
+
+  /** What needs attention before etcd fills up. */
+  public List<Finding> storeAttention() {
+    return storeSpace == null ? List.of() : storeSpace.attention();
+  }
+
+  /**
+   * How near etcd is to refusing writes.
+   *
+   * @param quotaRatio the share of its quota that the fullest member's file takes; null if no
+   *     member says
+   */
+  public record StoreSpace(@Nullable Double quotaRatio, List<Finding> attention) {
+    public boolean has(Finding.Code code) {
+      return attention.stream().anyMatch(finding -> finding.code() == code);
+    }
+  }
 
   /** A plan that nodes remember and that neither the store nor Git has, so nothing enforces it. */
   public record LostPlan(PlanName plan, Generation generation, List<NodeName> rememberedBy) {}

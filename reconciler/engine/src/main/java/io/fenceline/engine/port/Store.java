@@ -40,7 +40,8 @@ public interface Store extends AutoCloseable {
 
   /**
    * Discards the versions before a revision. Scans and watches that need them then fail. It
-   * succeeds if they are already gone, and does nothing in a store that limits its own history.
+   * succeeds if they are already gone, and does nothing in a store that limits its own history, or
+   * that does not let this user compact.
    */
   CompletableFuture<Void> compact(long revision);
 

@@ -45,6 +45,7 @@ public final class StatusReader {
       NodeName self,
       boolean highlyAvailable,
       Optional<String> storeError,
+      ClusterStatus.@Nullable StoreSpace storeSpace,
       List<NodeName> upgradeWaitsFor) {
     ClusterMembers members = mirror.members();
     Duration now = clock.now();
@@ -91,6 +92,7 @@ public final class StatusReader {
         upgradeWaitsFor,
         lostPlans(members),
         retiredPlans(),
+        storeSpace,
         new ClusterStatus.SourceStatus(
             source.acceptedCommit(),
             headStatus.attempted(),

@@ -141,6 +141,9 @@ public record Finding(
     WRONG_STATE,
     OBSERVING,
     EXPIRED,
+    // The store.
+    STORE_FILLING,
+    STORE_UNCOMPACTED,
     // The repository.
     ORPHANED,
     HELD,

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.DiagnosisResults;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.server.doctor.DoctorFinding.Code;
 import java.util.ArrayList;
@@ -26,6 +27,13 @@ final class ClusterChecks {
     }
     List<DoctorFinding> found = new ArrayList<>();
     repository(cluster.source()).ifPresent(found::add);
+    cluster.storeAttention().stream()
+        .filter(finding -> finding.code() == Finding.Code.STORE_UNCOMPACTED)
+        .forEach(
+            finding ->
+                found.add(
+                    DoctorFinding.warning(
+                        Code.ETCD_UNCOMPACTED, finding.message(), finding.next())));
     List<ClusterStatus.NodeStatus> expected =
         cluster.nodes().stream()
             .filter(node -> node.live() || !decommissioned.contains(node.name()))

@@ -33,6 +33,7 @@ public record DoctorFinding(
     ETCD_SPLIT,
     ETCD_ALARM,
     ETCD_QUOTA,
+    ETCD_UNCOMPACTED,
     ETCD_MEMBERS,
     ETCD_PLACEMENT,
     ETCD_ENDPOINTS,

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -18,15 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The doctor's checks of etcd itself: its members, alarms, quota and version. */
 final class EtcdChecks {
-  private static final long DEFAULT_QUOTA_BYTES = 2L << 30;
-  private static final int WARN_PERCENT = 80;
   private static final Pattern VERSION = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})\\.(\\d{1,4})");
 
   /** By minor version of etcd 3, the first patch in which a paused member serves no stale read. */
   private static final Map<Integer, Integer> FIRST_FIXED_PATCH = Map.of(4, 42, 5, 28, 6, 9);
-
-  private static final String FREE_SPACE =
-      "run etcdctl compact REVISION, then etcdctl defrag on one member at a time";
 
   private final List<DoctorFinding> found = new ArrayList<>();
   private final Map<String, StoreLayout.Status> statuses = new LinkedHashMap<>();
@@ -60,7 +54,7 @@ final class EtcdChecks {
           DoctorFinding.warning(
               Code.ETCD_UNEXAMINED,
               "its status was refused by " + endpoint.trouble(),
-              "check this node's login; or read it as etcd's root, with etcdctl endpoint status and etcdctl alarm list"));
+              "check this node's login, and let it read /metrics there; or read it as etcd's root, with etcdctl endpoint status and etcdctl alarm list"));
     } else {
       found.add(
           DoctorFinding.error(
@@ -76,7 +70,7 @@ final class EtcdChecks {
             Code.ETCD_ALARM,
             "etcd has raised the alarm " + alarm + ", and refuses writes",
             (alarm.equals("NOSPACE")
-                    ? FREE_SPACE
+                    ? "as etcd's root, " + StoreLayout.FREE_SPACE
                     : "replace the member that etcdctl alarm list names")
                 + ", then etcdctl alarm disarm"));
   }
@@ -94,9 +88,7 @@ final class EtcdChecks {
   }
 
   private void space(String url, StoreLayout.Status status) {
-    long quota = Objects.requireNonNullElse(status.quotaBytes(), DEFAULT_QUOTA_BYTES);
-    // etcd takes a negative quota to mean no limit.
-    if (quota > 0 && status.sizeBytes() * 100 >= quota * WARN_PERCENT) {
+    if (status.fillsUp()) {
       found.add(
           DoctorFinding.warning(
               Code.ETCD_QUOTA,
@@ -106,8 +98,8 @@ final class EtcdChecks {
                       DoctorReport.mebibytes(status.sizeBytes()),
                       DoctorReport.mebibytes(status.usedBytes()),
                       status.quotaBytes() == null ? "the default quota" : "its quota",
-                      DoctorReport.mebibytes(quota)),
-              FREE_SPACE + "; or raise --quota-backend-bytes"));
+                      DoctorReport.mebibytes(status.assumedQuotaBytes())),
+              "as etcd's root, " + StoreLayout.FREE_SPACE + "; or raise --quota-backend-bytes"));
     }
     if (status.quotaBytes() == null) {
       found.add(
@@ -149,7 +141,7 @@ final class EtcdChecks {
             DoctorFinding.warning(
                 Code.ETCD_UNEXAMINED,
                 "the members were not listed by " + store.unlisted(),
-                "run this again; or see etcdctl member list"));
+                "run etcdctl member list, as etcd's root if that is needed"));
       }
       return;
     }

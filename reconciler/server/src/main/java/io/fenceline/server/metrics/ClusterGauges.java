@@ -2,6 +2,7 @@ package io.fenceline.server.metrics;
 
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.PlanStatusPager;
+import io.fenceline.model.command.Finding;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import java.time.Duration;
 import java.time.Instant;
@@ -83,6 +84,21 @@ final class ClusterGauges {
     gauges
         .family("view_age_seconds", "How long ago this node confirmed that its mirror was current")
         .seconds(cluster.viewAge(), self);
+    // A full etcd cuts every node off, so these do not depend on a current mirror.
+    ClusterStatus.StoreSpace space = cluster.storeSpace();
+    if (space != null) {
+      Double ratio = space.quotaRatio();
+      if (ratio != null) {
+        gauges
+            .family(
+                "store_quota_used_ratio",
+                "The share of its quota that etcd's fullest member has used")
+            .set(ratio, self);
+      }
+      gauges
+          .family("store_uncompacted", "Whether etcd holds far more old revisions than it needs")
+          .flag(space.has(Finding.Code.STORE_UNCOMPACTED), self);
+    }
   }
 
   private static void readNodes(ClusterStatus cluster, PlanGauges.Result plans, GaugeSet gauges) {

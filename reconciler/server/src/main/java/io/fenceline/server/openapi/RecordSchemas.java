@@ -89,6 +89,8 @@ final class RecordSchemas {
       return ofType("integer").put("format", "int64");
     } else if (type == boolean.class || type == Boolean.class) {
       return ofType("boolean");
+    } else if (type == Double.class) {
+      return ofType("number");
     } else if (type == Duration.class) {
       return ofType("number").put("description", "Seconds.");
     } else if (type == Instant.class) {

@@ -100,9 +100,9 @@ class DoctorReportTest {
 
   @Test
   void clustersThatAreSplitOrNearlyFull() {
-    StoreLayout.Endpoint sound = endpoint("a", "3.6.9", 79, 100L);
+    StoreLayout.Endpoint sound = endpoint("a", "3.6.9", 59, 100L);
     assertThat(codes(sound)).doesNotContain(Code.ETCD_SPLIT, Code.ETCD_QUOTA);
-    assertThat(codes(sound, endpoint("b", "3.6.9", 80, 100L)))
+    assertThat(codes(sound, endpoint("b", "3.6.9", 60, 100L)))
         .contains(Code.ETCD_SPLIT, Code.ETCD_QUOTA);
     assertThat(codes(endpoint("a", "3.6.9", 2L << 30, null))).contains(Code.ETCD_QUOTA);
     assertThat(codes(endpoint("a", "3.6.9", 2L << 30, -1L))).doesNotContain(Code.ETCD_QUOTA);

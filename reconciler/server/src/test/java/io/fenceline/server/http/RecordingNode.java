@@ -80,6 +80,7 @@ final class RecordingNode implements NodeApi {
         List.of(),
         lost,
         retired,
+        null,
         source);
   }
 

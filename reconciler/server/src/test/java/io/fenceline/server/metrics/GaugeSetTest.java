@@ -60,7 +60,13 @@ class GaugeSetTest {
         .containsEntry("leader n1", 0.0)
         .containsEntry("can_fail_over erp", 1.0);
     seen.viewAge = Duration.ofSeconds(16);
-    assertThat(read()).containsOnlyKeys("quorum n1", "leader n1", "view_age_seconds n1");
+    assertThat(read())
+        .containsOnlyKeys(
+            "quorum n1",
+            "leader n1",
+            "view_age_seconds n1",
+            "store_quota_used_ratio n1",
+            "store_uncompacted n1");
   }
 
   @Test

@@ -21,6 +21,7 @@ public final class SampleStatuses {
   public String leader = "n1";
   public boolean peerIsLive = true;
   public boolean gitIsReachable = true;
+  public ClusterStatus.StoreSpace storeSpace = new ClusterStatus.StoreSpace(0.1, List.of());
   public String head = "abc";
   public List<PlanStatus> plans = List.of(plan("erp", Phase.ACTIVE));
 
@@ -39,6 +40,7 @@ public final class SampleStatuses {
         List.of(),
         List.of(),
         List.of(),
+        storeSpace,
         new ClusterStatus.SourceStatus("abc", head, List.of(), gitIsReachable, false, null));
   }
 

@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Compacts etcd, unless another program keeps keys there: a compaction discards that program's old
@@ -15,11 +17,17 @@ import java.util.concurrent.CompletableFuture;
  *
  * <p>A full etcd stops every program that uses it, and the other key may be a stray one. So it
  * holds back only while it can see both the other keys and that there is plenty of room.
+ *
+ * <p>Recent versions of etcd let only root compact. Such an etcd is set up to compact itself, so
+ * its denial is no failure. Every node watches whether old revisions do go away.
  */
 final class EtcdCompactor {
+  private static final Logger LOG = LoggerFactory.getLogger(EtcdCompactor.class);
+
   private final EtcdMembers members;
   private final EtcdKeyspace keys;
   private final EtcdLayoutReader layout;
+  private boolean denialLogged;
 
   EtcdCompactor(EtcdMembers members, EtcdKeyspace keys, EtcdLayoutReader layout) {
     this.members = members;
@@ -96,10 +104,22 @@ final class EtcdCompactor {
             failure -> {
               if (failure.isCompacted()) {
                 result.complete(null);
+              } else if (failure.isDenial()) {
+                logDenial();
+                result.complete(null);
               } else {
                 fail(result, failure.cause());
               }
             });
+  }
+
+  private void logDenial() {
+    if (!denialLogged) {
+      denialLogged = true;
+      LOG.info(
+          "etcd does not let this user compact, so each member must run with {}",
+          StoreLayout.AUTO_COMPACTION);
+    }
   }
 
   private static void fail(CompletableFuture<Void> result, String cause) {

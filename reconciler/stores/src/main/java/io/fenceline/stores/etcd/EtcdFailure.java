@@ -1,6 +1,7 @@
 package io.fenceline.stores.etcd;
 
 import com.google.common.base.Throwables;
+import io.fenceline.engine.port.StoreLayout;
 import io.grpc.Status;
 import java.util.Objects;
 
@@ -29,6 +30,10 @@ record EtcdFailure(String member, Status status, boolean overtaken) {
 
   /** Whether the member works and turned the request down, as any other would. */
   boolean isRefusal() {
+    // From 3.6 a learner answers with the code of a refusal, although a voter would do as asked.
+    if (isLearner()) {
+      return false;
+    }
     return switch (status.getCode()) {
       case INVALID_ARGUMENT,
           OUT_OF_RANGE,
@@ -39,6 +44,10 @@ record EtcdFailure(String member, Status status, boolean overtaken) {
           true;
       default -> false;
     };
+  }
+
+  private boolean isLearner() {
+    return description().contains("not supported for learner");
   }
 
   /** The token has expired, or is older than a change of users or roles. */
@@ -79,8 +88,12 @@ record EtcdFailure(String member, Status status, boolean overtaken) {
       return "no answer in time";
     }
     if (said.contains("database space exceeded")) {
-      return "its space quota is used up (NOSPACE): compact and defragment it, then run"
-          + " 'etcdctl alarm disarm'";
+      return "its space quota is used up (NOSPACE): as etcd's root, "
+          + StoreLayout.FREE_SPACE
+          + ", then etcdctl alarm disarm";
+    }
+    if (isLearner()) {
+      return "it is a learner, which serves no client until etcdctl member promote is run";
     }
     if (said.contains("authentication failed")) {
       return "it refuses the user or the password; check --etcd-user and --etcd-password-file";

@@ -1,28 +1,23 @@
 package io.fenceline.stores.etcd;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.etcd.jetcd.api.ClusterGrpc;
+import io.etcd.jetcd.api.KVGrpc;
 import io.etcd.jetcd.api.MaintenanceGrpc;
 import io.etcd.jetcd.api.Member;
 import io.etcd.jetcd.api.MemberListRequest;
 import io.etcd.jetcd.api.MemberListResponse;
+import io.etcd.jetcd.api.RangeResponse;
 import io.etcd.jetcd.api.StatusRequest;
 import io.etcd.jetcd.api.StatusResponse;
 import io.fenceline.engine.port.StoreLayout;
 import io.grpc.ChannelCredentials;
 import io.grpc.MethodDescriptor;
-import io.grpc.TlsChannelCredentials;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import java.io.IOException;
-import java.io.InputStream;
-import java.net.HttpURLConnection;
 import java.net.InetAddress;
-import java.net.Proxy;
 import java.net.URI;
 import java.net.UnknownHostException;
-import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -33,33 +28,32 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.KeyManager;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Asks each etcd endpoint for its status, its quota and the list of members, for the doctor and for
- * compaction. It connects only to the endpoints that the node was given.
+ * Asks each etcd endpoint for its status, its quota and the list of members. It connects only to
+ * the endpoints that the node was given.
  */
 final class EtcdLayoutReader {
   private static final Duration BLOCKING_TIMEOUT = Duration.ofSeconds(3);
   private static final ThreadFactory BLOCKING_THREADS =
       new DefaultThreadFactory("etcd-aside", true);
-  private static final int MAX_METRICS_BYTES = 4 << 20;
-  private static final Pattern QUOTA =
-      Pattern.compile("(?m)^etcd_server_quota_backend_bytes (-?[0-9]+(\\.[0-9]+)?(e\\+[0-9]+)?)$");
   private static final Pattern ALARM = Pattern.compile("alarm:\\s*(\\w+)");
 
   private final EtcdMembers members;
+  private final EtcdKeyspace keys;
   private final List<URI> endpoints;
   private final Supplier<ChannelCredentials> tls;
 
   private record Reply<R>(@Nullable R value, @Nullable EtcdFailure failure) {}
 
-  EtcdLayoutReader(EtcdMembers members, List<URI> endpoints, Supplier<ChannelCredentials> tls) {
+  EtcdLayoutReader(
+      EtcdMembers members,
+      EtcdKeyspace keys,
+      List<URI> endpoints,
+      Supplier<ChannelCredentials> tls) {
     this.members = members;
+    this.keys = keys;
     this.endpoints = endpoints;
     this.tls = tls;
   }
@@ -88,28 +82,67 @@ final class EtcdLayoutReader {
           return statuses.thenCombine(
               all(listed.stream().map(EtcdLayoutReader::peer)),
               (found, peers) ->
-                  new StoreLayout(found, peers, failure == null ? null : failure.cause()));
+                  new StoreLayout(found, peers, failure == null ? null : whyUnlisted(failure)));
         });
   }
 
+  private static String whyUnlisted(EtcdFailure failure) {
+    return failure.isDenial()
+        ? "etcd at " + failure.member() + ", which does not tell them to this user"
+        : failure.cause();
+  }
+
   private CompletableFuture<StoreLayout.Endpoint> status(int member) {
-    URI url = endpoints.get(member);
     return ask(member, MaintenanceGrpc.getStatusMethod(), StatusRequest.getDefaultInstance())
         .thenCompose(
             reply -> {
               StatusResponse said = reply.value();
-              if (said == null) {
-                EtcdFailure failure = requireNonNull(reply.failure());
-                return CompletableFuture.completedFuture(
-                    new StoreLayout.Endpoint(
-                        url.toString(), null, failure.cause(), failure.isRefusal()));
+              if (said != null) {
+                return blocking(http(member)::quota, Optional.<Long>empty())
+                    .thenApply(quota -> answered(member, status(said, quota)));
               }
-              return blocking(() -> readQuota(url), Optional.<Long>empty())
-                  .thenApply(
-                      quota ->
-                          new StoreLayout.Endpoint(
-                              url.toString(), status(said, quota), null, false));
+              EtcdFailure failure = requireNonNull(reply.failure());
+              return failure.isDenial()
+                  ? statusWithoutRoot(member, failure)
+                  : CompletableFuture.completedFuture(failed(member, failure));
             });
+  }
+
+  /** Any reply's header names the cluster and the member. The rest is served over HTTP. */
+  private CompletableFuture<StoreLayout.Endpoint> statusWithoutRoot(
+      int member, EtcdFailure denial) {
+    return ask(
+            member, KVGrpc.getRangeMethod(), keys.get("").toBuilder().setSerializable(true).build())
+        .thenCompose(
+            reply -> {
+              RangeResponse read = reply.value();
+              if (read == null) {
+                return CompletableFuture.completedFuture(
+                    failed(member, requireNonNull(reply.failure())));
+              }
+              String cluster = Long.toHexString(read.getHeader().getClusterId());
+              String id = Long.toHexString(read.getHeader().getMemberId());
+              return blocking(
+                  () ->
+                      http(member)
+                          .status(cluster, id)
+                          .map(status -> answered(member, status))
+                          .orElseGet(() -> failed(member, denial)),
+                  failed(member, denial));
+            });
+  }
+
+  private EtcdHttpStatus http(int member) {
+    return new EtcdHttpStatus(endpoints.get(member), tls, BLOCKING_TIMEOUT);
+  }
+
+  private StoreLayout.Endpoint answered(int member, StoreLayout.Status status) {
+    return new StoreLayout.Endpoint(endpoints.get(member).toString(), status, null, false);
+  }
+
+  private StoreLayout.Endpoint failed(int member, EtcdFailure failure) {
+    return new StoreLayout.Endpoint(
+        endpoints.get(member).toString(), null, failure.cause(), failure.isRefusal());
   }
 
   private static StoreLayout.Status status(StatusResponse said, Optional<Long> quota) {
@@ -176,41 +209,6 @@ final class EtcdLayoutReader {
     List<CompletableFuture<T>> started = parts.toList();
     return CompletableFuture.allOf(started.toArray(CompletableFuture<?>[]::new))
         .thenApply(done -> started.stream().map(CompletableFuture::join).toList());
-  }
-
-  /** Reads a member's space quota from its metrics, since the status of most versions lacks it. */
-  private Optional<Long> readQuota(URI endpoint) {
-    try {
-      var request =
-          (HttpURLConnection) endpoint.resolve("/metrics").toURL().openConnection(Proxy.NO_PROXY);
-      request.setInstanceFollowRedirects(false);
-      request.setConnectTimeout((int) BLOCKING_TIMEOUT.toMillis());
-      request.setReadTimeout((int) BLOCKING_TIMEOUT.toMillis());
-      if (request instanceof HttpsURLConnection secure
-          && tls.get() instanceof TlsChannelCredentials own) {
-        secure.setSSLSocketFactory(context(own).getSocketFactory());
-      }
-      try (InputStream body = request.getInputStream()) {
-        return QUOTA
-            .matcher(new String(body.readNBytes(MAX_METRICS_BYTES), UTF_8))
-            .results()
-            .findFirst()
-            .map(found -> (long) Double.parseDouble(found.group(1)));
-      } finally {
-        request.disconnect();
-      }
-    } catch (IOException | GeneralSecurityException e) {
-      return Optional.empty();
-    }
-  }
-
-  private static SSLContext context(TlsChannelCredentials own) throws GeneralSecurityException {
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(
-        own.getKeyManagers() == null ? null : own.getKeyManagers().toArray(KeyManager[]::new),
-        own.getTrustManagers() == null ? null : own.getTrustManagers().toArray(TrustManager[]::new),
-        null);
-    return context;
   }
 
   /**

@@ -87,7 +87,7 @@ public final class EtcdStore implements Store {
       throw new IllegalArgumentException("cannot set up the etcd client: " + e.getMessage(), e);
     }
     failback = new PreferredMemberFailback(members, keys.get(""));
-    layout = new EtcdLayoutReader(members, List.copyOf(endpoints), credentials);
+    layout = new EtcdLayoutReader(members, keys, List.copyOf(endpoints), credentials);
     compactor = new EtcdCompactor(members, keys, layout);
     pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);

@@ -54,6 +54,13 @@ final class DatabaseLock implements AutoCloseable {
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------"));
   }
 
+  /** The mark, for a process that does not hold the lock. It is 0 if there is none. */
+  static long readLastRevision(Path path) throws IOException {
+    byte[] mark =
+        HELD.contains(path) || Files.notExists(path) ? new byte[0] : Files.readAllBytes(path);
+    return mark.length == Long.BYTES ? ByteBuffer.wrap(mark).getLong() : 0;
+  }
+
   long lastRevision() throws IOException {
     file.seek(0);
     return file.length() == Long.BYTES ? file.readLong() : 0;

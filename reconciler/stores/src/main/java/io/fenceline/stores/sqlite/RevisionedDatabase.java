@@ -79,6 +79,8 @@ final class RevisionedDatabase {
     List<List<RecentRevisions.UndoableChange>> written = new ArrayList<>();
     database.transact(
         () -> {
+          results.clear();
+          written.clear();
           for (Transaction transaction : group) {
             if (!guardsHold(transaction)) {
               results.add(new CommitResult.Conflict());

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fenceline.engine.port.Store.Entry;
 import io.fenceline.engine.port.Transaction;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -17,22 +16,27 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.sqlite.SQLiteErrorCode;
 
 /** A locked, open file of entries and its revision. For one thread at a time. */
 final class SqliteDatabase implements AutoCloseable {
-  /** The writes of one SQL transaction. */
+  /** The writes of one SQL transaction. They are made again if the disk had no space for them. */
   interface Work {
     /** Returns the revision that the database has after them. */
     long write() throws SQLException;
   }
 
+  private static final Logger LOG = LoggerFactory.getLogger(SqliteDatabase.class);
   private static final String SELECT = "SELECT key, value, revision FROM entries WHERE ";
 
   private final DatabaseLock lock;
   private final Connection connection;
+  private final SpaceReserve reserve;
 
-  private SqliteDatabase(DatabaseLock lock, Connection connection) {
+  private SqliteDatabase(DatabaseLock lock, Connection connection, SpaceReserve reserve) {
+    this.reserve = reserve;
     this.lock = lock;
     this.connection = connection;
   }
@@ -41,15 +45,18 @@ final class SqliteDatabase implements AutoCloseable {
   static SqliteDatabase open(Path path, SqliteFile.Kind kind) throws IOException {
     try {
       Path file = realPath(path);
-      DatabaseLock lock = DatabaseLock.acquire(SqliteFile.sibling(file, ".lock"));
+      Path lockFile = SqliteFile.sibling(file, ".lock");
+      boolean usedBefore = lockFile.toFile().length() > 0;
+      DatabaseLock lock = DatabaseLock.acquire(lockFile);
       try {
-        return openLocked(file, kind, lock);
+        return openLocked(file, kind, lock, usedBefore);
       } catch (IOException | SQLException | RuntimeException e) {
         lock.close();
         throw e;
       }
     } catch (IOException | SQLException e) {
-      throw new IOException("cannot open the " + kind.label + " " + path + ": " + cause(e), e);
+      throw new IOException(
+          "cannot open the " + kind.label + " " + path + ": " + SqliteFile.cause(e, kind), e);
     }
   }
 
@@ -88,6 +95,33 @@ final class SqliteDatabase implements AutoCloseable {
 
   /** Returns once the work is synced to disk. After an exception it may or may not be there. */
   void transact(Work work) throws SQLException, IOException {
+    try {
+      lock.lastRevision(commitMakingRoom(work));
+    } finally {
+      reserve.refill();
+    }
+  }
+
+  /** A transaction that found the disk full was not applied, so it can be repeated. */
+  private long commitMakingRoom(Work work) throws SQLException {
+    for (boolean first = true; ; first = false) {
+      try {
+        return commit(work);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != SQLiteErrorCode.SQLITE_FULL.code || !(first || reserve.release())) {
+          throw e;
+        }
+        try {
+          // After a checkpoint the log is written from its start, in the space that it has.
+          execute("PRAGMA wal_checkpoint(PASSIVE)");
+        } catch (SQLException needsSpaceToo) {
+          LOG.debug("the checkpoint failed", needsSpaceToo);
+        }
+      }
+    }
+  }
+
+  private long commit(Work work) throws SQLException {
     execute("BEGIN IMMEDIATE");
     long revision;
     try {
@@ -102,7 +136,7 @@ final class SqliteDatabase implements AutoCloseable {
       }
       throw e;
     }
-    lock.lastRevision(revision);
+    return revision;
   }
 
   @Override
@@ -113,20 +147,19 @@ final class SqliteDatabase implements AutoCloseable {
     }
   }
 
-  private static SqliteDatabase openLocked(Path file, SqliteFile.Kind kind, DatabaseLock lock)
+  private static SqliteDatabase openLocked(
+      Path file, SqliteFile.Kind kind, DatabaseLock lock, boolean usedBefore)
       throws IOException, SQLException {
+    SpaceReserve reserve = new SpaceReserve(SqliteFile.sibling(file, ".reserve"));
     if (Files.notExists(file)) {
-      lock.lastRevision(0);
-      SqliteFile.create(file, kind);
-    }
-    SqliteDatabase database = new SqliteDatabase(lock, SqliteFile.open(file, kind));
-    try {
-      if (database.revision() < lock.lastRevision()) {
-        throw new IOException(
-            ("it is at revision %d but had reached %d: its -wal file is damaged or lost, or it was"
-                    + " replaced. To go on without those writes, remove %s.lock")
-                .formatted(database.revision(), lock.lastRevision(), file));
+      SqliteFile.create(file, kind, lock);
+      if (usedBefore) {
+        LOG.warn("the {} {} is gone, so this node starts with an empty one", kind.label, file);
       }
+    }
+    SqliteDatabase database = new SqliteDatabase(lock, SqliteFile.open(file, kind), reserve);
+    try {
+      SqliteFile.checkRevision(file, database.revision(), lock.lastRevision());
       return database;
     } catch (IOException | SQLException e) {
       database.connection.close();
@@ -144,16 +177,6 @@ final class SqliteDatabase implements AutoCloseable {
       Files.createDirectories(directory);
     }
     return directory.toRealPath().resolve(path.getFileName());
-  }
-
-  private static @Nullable String cause(Exception e) {
-    if (e instanceof SQLException sql
-        && (sql.getErrorCode() == SQLiteErrorCode.SQLITE_CORRUPT.code
-            || sql.getErrorCode() == SQLiteErrorCode.SQLITE_NOTADB.code)) {
-      return SqliteFile.damaged(String.valueOf(e.getMessage())).getMessage();
-    }
-    // A FileSystemException's message is only the path. Its class names the cause.
-    return e instanceof FileSystemException ? e.toString() : e.getMessage();
   }
 
   private List<Entry> entries(String query, Object... parameters) throws SQLException {

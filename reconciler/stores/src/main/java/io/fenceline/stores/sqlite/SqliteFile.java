@@ -2,6 +2,7 @@ package io.fenceline.stores.sqlite;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -9,7 +10,9 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
 
 /**
  * Creates and opens SQLite files. A file is created atomically, and is opened only if it is
@@ -18,17 +21,30 @@ import org.sqlite.SQLiteConfig;
 final class SqliteFile {
   static final int SCHEMA_VERSION = 1;
 
+  /** SQLite's default, with which every file is created. */
+  private static final int PAGE_BYTES = 4096;
+
   /** What a file is for, recorded as SQLite's application id. */
   enum Kind {
-    STORE(0x464c5354, "embedded store"),
-    JOURNAL(0x464c4a4e, "journal");
+    STORE(
+        0x464c5354,
+        "embedded store",
+        "Move it and its -wal file aside, start the node, and run fenceline restore with your latest backup"),
+    JOURNAL(
+        0x464c4a4e,
+        "journal",
+        "Do not put an older copy back. Once the store is intact and in reach, move this file and its -wal file aside and start the node, which rebuilds its journal from the store");
 
     final int applicationId;
     final String label;
 
-    Kind(int applicationId, String label) {
+    /** What to do with a damaged file. */
+    final String remedy;
+
+    Kind(int applicationId, String label, String remedy) {
       this.applicationId = applicationId;
       this.label = label;
+      this.remedy = remedy;
     }
   }
 
@@ -39,11 +55,12 @@ final class SqliteFile {
   }
 
   /** The file gets its name only once it has its schema, so an empty file is always damage. */
-  static void create(Path file, Kind kind) throws IOException, SQLException {
+  static void create(Path file, Kind kind, DatabaseLock lock) throws IOException, SQLException {
     if (Files.exists(sibling(file, "-wal"))) {
       throw new IOException(
-          "it is missing, but its -wal file is there: restore it, or remove both");
+          "it is missing, but its -wal file is there: put it back if it was moved by mistake, or else move the -wal file aside too");
     }
+    lock.lastRevision(0);
     Path draft = sibling(file, ".new");
     Files.deleteIfExists(draft);
     DatabaseLock.restrict(Files.createFile(draft));
@@ -65,18 +82,11 @@ final class SqliteFile {
   }
 
   static Connection open(Path file, Kind kind) throws IOException, SQLException {
-    long size = checkedSize(file);
-    boolean hasLog = Files.exists(sibling(file, "-wal"));
+    checkSize(file, kind);
     Connection connection = connect(file, new SQLiteConfig());
     try (Statement sql = connection.createStatement()) {
       checkIdentity(sql, kind);
-      if (!hasLog && size % Long.parseLong(pragma(sql, "page_size")) != 0) {
-        throw damaged("it ends in the middle of a page");
-      }
-      String integrity = pragma(sql, "integrity_check(1)");
-      if (!integrity.equals("ok")) {
-        throw damaged(integrity.replace('\n', ' '));
-      }
+      checkIntegrity(sql, kind);
       for (String suffix : new String[] {"", "-wal", "-shm"}) {
         if (Files.exists(sibling(file, suffix))) {
           DatabaseLock.restrict(sibling(file, suffix));
@@ -96,12 +106,13 @@ final class SqliteFile {
 
   /** For a process that does not hold the lock. The owner's writes go on meanwhile. */
   static Connection openToRead(Path file, Kind kind) throws IOException, SQLException {
-    checkedSize(file);
+    checkSize(file, kind);
     SQLiteConfig config = new SQLiteConfig();
     config.setReadOnly(true);
     Connection connection = connect(file, config);
     try (Statement sql = connection.createStatement()) {
       checkIdentity(sql, kind);
+      checkIntegrity(sql, kind);
       return connection;
     } catch (IOException | SQLException e) {
       connection.close();
@@ -110,19 +121,48 @@ final class SqliteFile {
   }
 
   /**
-   * Refuses a truncated file before SQLite opens it. SQLite would take it for a new database, and
-   * delete its write-ahead log.
+   * Refuses a truncated file before SQLite opens it. SQLite would take a very short one for a new
+   * database and delete its write-ahead log, and would fill a partial page with zeros.
    */
-  private static long checkedSize(Path file) throws IOException {
+  private static void checkSize(Path file, Kind kind) throws IOException {
     long size = Files.size(file);
-    if (size < 512) {
-      throw damaged("it has only " + size + " bytes");
+    // A checkpoint that ran out of space can leave a partial page, which the log still has.
+    boolean hasLog = sibling(file, "-wal").toFile().length() > 0;
+    if (size < PAGE_BYTES || (size % PAGE_BYTES != 0 && !hasLog)) {
+      throw damaged(kind, "it is truncated, at " + size + " bytes");
     }
-    return size;
   }
 
-  static IOException damaged(String how) {
-    return new IOException("it is damaged (" + how + "): restore it from a backup");
+  private static void checkIntegrity(Statement sql, Kind kind) throws IOException, SQLException {
+    String integrity = pragma(sql, "integrity_check(1)");
+    if (!integrity.equals("ok")) {
+      throw damaged(kind, integrity.replace('\n', ' '));
+    }
+  }
+
+  private static IOException damaged(Kind kind, String how) {
+    return new IOException("it is damaged (" + how + "). " + kind.remedy);
+  }
+
+  /** Why a file could not be opened or read, in words for an operator. */
+  static @Nullable String cause(Exception e, Kind kind) {
+    if (e instanceof SQLException sql
+        && (sql.getErrorCode() == SQLiteErrorCode.SQLITE_CORRUPT.code
+            || sql.getErrorCode() == SQLiteErrorCode.SQLITE_NOTADB.code)) {
+      return damaged(kind, "part of it is cut off or overwritten").getMessage();
+    }
+    // A FileSystemException's message is only the path. Its class names the cause.
+    return e instanceof FileSystemException ? e.toString() : e.getMessage();
+  }
+
+  /** SQLite takes a damaged write-ahead log for a shorter one. Only the lock's mark shows it. */
+  static void checkRevision(Path file, long found, long reached) throws IOException {
+    if (found < reached) {
+      throw new IOException(
+          ("it is at revision %d but had reached %d: its -wal file is damaged or lost, or it was"
+                  + " replaced. To go on without those writes, remove %s.lock")
+              .formatted(found, reached, file));
+    }
   }
 
   private static void checkIdentity(Statement sql, Kind kind) throws IOException, SQLException {
@@ -138,6 +178,7 @@ final class SqliteFile {
   }
 
   private static Connection connect(Path file, SQLiteConfig config) throws SQLException {
+    SqliteLibrary.load(file.toAbsolutePath().resolveSibling(""));
     // As a URI, so that a question mark in a directory's name is not read as options.
     return config.createConnection("jdbc:sqlite:" + file.toUri().toASCIIString());
   }

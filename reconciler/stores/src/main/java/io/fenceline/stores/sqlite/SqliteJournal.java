@@ -67,17 +67,23 @@ public final class SqliteJournal implements Journal {
   }
 
   /** The contents of a journal that a running node may have open. It changes nothing. */
-  public static Map<String, String> read(Path file) throws IOException {
+  public static Map<String, String> read(Path path) throws IOException {
+    Path file = path.toRealPath();
+    long reached = DatabaseLock.readLastRevision(SqliteFile.sibling(file, ".lock"));
     try (Connection connection = SqliteFile.openToRead(file, SqliteFile.Kind.JOURNAL);
-        Statement sql = connection.createStatement();
-        ResultSet rows = sql.executeQuery("SELECT key, value FROM entries")) {
+        Statement sql = connection.createStatement()) {
+      try (ResultSet head = sql.executeQuery("SELECT revision FROM head")) {
+        SqliteFile.checkRevision(file, head.next() ? head.getLong(1) : 0, reached);
+      }
       Map<String, String> found = new LinkedHashMap<>();
-      while (rows.next()) {
-        found.put(new String(rows.getBytes(1), StandardCharsets.UTF_8), rows.getString(2));
+      try (ResultSet rows = sql.executeQuery("SELECT key, value FROM entries")) {
+        while (rows.next()) {
+          found.put(new String(rows.getBytes(1), StandardCharsets.UTF_8), rows.getString(2));
+        }
       }
       return found;
     } catch (SQLException e) {
-      throw new IOException(e.getMessage(), e);
+      throw new IOException(SqliteFile.cause(e, SqliteFile.Kind.JOURNAL), e);
     }
   }
 

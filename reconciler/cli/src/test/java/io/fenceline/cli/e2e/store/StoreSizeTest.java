@@ -37,8 +37,13 @@ class StoreSizeTest {
   void aFullStoreIsNamedStillAnswersLeasesAndBackupsAndWorksOnceItHasRoom() throws Exception {
     try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=2000000");
         TestCluster cluster = new TestCluster(directory)) {
-      cluster.start("n1", "--etcd=" + etcd.endpointList());
+      cluster.start("n1", "--etcd=" + etcd.endpointList(), OFTEN);
       cluster.awaitReady();
+
+      for (int write = 0; write < 3; write++) {
+        assertThat(takes(etcd, 400_000)).isTrue();
+      }
+      cluster.awaitOutput("status", "of its space quota", "etcdctl defrag");
 
       patiently().until(() -> !takes(etcd, 400_000));
 

@@ -76,6 +76,8 @@ final class InstallGuide {
         ETCD_LISTEN_CLIENT_URLS=https://%3$s:2379
         ETCD_ADVERTISE_CLIENT_URLS=https://%3$s:2379
         ETCD_PRE_VOTE=true
+        ETCD_AUTO_COMPACTION_MODE=periodic
+        ETCD_AUTO_COMPACTION_RETENTION=5m
         ETCD_CLIENT_CERT_AUTH=true
         ETCD_TRUSTED_CA_FILE=/etc/fenceline-tls/ca.crt
         ETCD_CERT_FILE=/etc/fenceline-tls/host.crt

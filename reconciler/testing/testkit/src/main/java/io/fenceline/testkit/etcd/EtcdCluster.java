@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,11 +32,15 @@ import org.awaitility.core.ConditionTimeoutException;
  * local Docker answers, unless FENCELINE_ETCD=local, and otherwise from the installed etcd.
  */
 public final class EtcdCluster implements AutoCloseable {
+  /** Whether -Detcd.version=recent asks for the etcd that .ci/install unpacks: 3.5.28 or later. */
+  public static final boolean RECENT = "recent".equals(System.getProperty("etcd.version"));
+
   private static final Duration WAIT_TIMEOUT = Duration.ofSeconds(90);
 
   private final String token = "etcd-" + UUID.randomUUID();
   private final List<EtcdMember> members = new ArrayList<>();
   private final List<URI> endpoints;
+  private final List<URI> peerUrls = new ArrayList<>();
   private final Set<Integer> running = new ConcurrentSkipListSet<>();
 
   private EtcdCluster(int size) {
@@ -48,7 +53,9 @@ public final class EtcdCluster implements AutoCloseable {
       throw new IllegalArgumentException("a cluster has 1 or 3 members, not " + size);
     }
     EtcdCluster cluster = new EtcdCluster(size);
-    if (!"local".equals(System.getenv("FENCELINE_ETCD")) && ContainerMember.dockerAnswers()) {
+    if (!RECENT
+        && !"local".equals(System.getenv("FENCELINE_ETCD"))
+        && ContainerMember.dockerAnswers()) {
       return cluster.launch(() -> cluster.addContainers(List.of(extraFlags)));
     }
     return cluster.launch(() -> cluster.addProcesses(List.of(extraFlags)));
@@ -94,6 +101,21 @@ public final class EtcdCluster implements AutoCloseable {
   /** The endpoints as {@code --etcd} takes them. */
   public String endpointList() {
     return endpoints.stream().map(URI::toString).collect(joining(","));
+  }
+
+  /** Adds a learner to a cluster from {@link #startInstalled}, and returns its client URL. */
+  public URI addLearner() {
+    URI client = freeUrl();
+    List<URI> peers = List.of(peerUrls.get(0), freeUrl());
+    post(
+        "/v3/cluster/member/add",
+        "{\"peerURLs\":[\"%s\"],\"isLearner\":true}".formatted(peers.get(1)));
+    List<String> flags = flags(1, peers, client, client, peers.get(1));
+    flags.add("--initial-cluster-state=existing");
+    LocalMember learner = new LocalMember(program(), flags);
+    members.add(learner);
+    learner.start();
+    return client;
   }
 
   /** As kill -9 does. */
@@ -200,12 +222,24 @@ public final class EtcdCluster implements AutoCloseable {
   }
 
   private void addProcesses(List<URI> peers, List<URI> listening, List<String> extraFlags) {
-    Path etcd = Services.program("etcd", "etcd-server");
+    Path etcd = program();
+    peerUrls.addAll(peers);
     for (int i = 0; i < peers.size(); i++) {
-      List<String> flags = flags(i, peers, endpoints.get(i), listening.get(i));
+      List<String> flags = flags(i, peers, endpoints.get(i), endpoints.get(i), listening.get(i));
       flags.addAll(extraFlags);
       members.add(new LocalMember(etcd, flags));
     }
+  }
+
+  private static Path program() {
+    if (!RECENT) {
+      return Services.program("etcd", "etcd-server");
+    }
+    Path recent = Services.cacheFolder("etcd-recent").resolve("bin/etcd");
+    if (!Files.isExecutable(recent)) {
+      throw Services.missing("there is no recent etcd at " + recent + ": run .ci/install");
+    }
+    return recent;
   }
 
   private void addContainers(List<String> extraFlags) {
@@ -215,13 +249,15 @@ public final class EtcdCluster implements AutoCloseable {
             .toList();
     URI clients = URI.create("http://0.0.0.0:" + ContainerMember.CLIENT_PORT);
     for (int i = 0; i < peers.size(); i++) {
-      List<String> flags = flags(i, peers, clients, URI.create("http://0.0.0.0:2380"));
+      List<String> flags =
+          flags(i, peers, endpoints.get(i), clients, URI.create("http://0.0.0.0:2380"));
       flags.addAll(extraFlags);
       members.add(new ContainerMember(peers.get(i).getHost(), endpoints.get(i).getPort(), flags));
     }
   }
 
-  private List<String> flags(int member, List<URI> peers, URI listenClients, URI listenPeers) {
+  private List<String> flags(
+      int member, List<URI> peers, URI client, URI listenClients, URI listenPeers) {
     String cluster =
         IntStream.range(0, peers.size())
             .mapToObj(i -> "m" + i + "=" + peers.get(i))
@@ -230,7 +266,7 @@ public final class EtcdCluster implements AutoCloseable {
         List.of(
             "--name=m" + member,
             "--listen-client-urls=" + listenClients,
-            "--advertise-client-urls=" + endpoints.get(member),
+            "--advertise-client-urls=" + client,
             "--listen-peer-urls=" + listenPeers,
             "--initial-advertise-peer-urls=" + peers.get(member),
             "--initial-cluster=" + cluster,
