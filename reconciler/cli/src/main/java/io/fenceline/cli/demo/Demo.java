@@ -4,6 +4,7 @@ import io.fenceline.api.ApiClient;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.Screen;
 import io.fenceline.support.CloseStack;
+import io.fenceline.support.ExecutableDirectories;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.net.URI;
@@ -137,7 +138,7 @@ public final class Demo implements AutoCloseable {
   private Path directory() throws IOException {
     Path chosen = options.directory();
     if (chosen == null) {
-      Path temporary = Files.createTempDirectory("fenceline-demo-");
+      Path temporary = temporaryDirectory();
       resources.add(() -> FileUtils.delete(temporary.toFile(), FileUtils.RECURSIVE));
       return temporary;
     }
@@ -146,6 +147,23 @@ public final class Demo implements AutoCloseable {
         throw new UserException("--dir " + chosen + " is not empty");
       }
     }
+    try {
+      ExecutableDirectories.requireExecutable(chosen);
+    } catch (IOException e) {
+      throw UserException.of("--dir " + chosen + " cannot hold the demo's programs", e);
+    }
     return chosen.toAbsolutePath();
+  }
+
+  private static Path temporaryDirectory() {
+    try {
+      return ExecutableDirectories.useFirst(
+          List.of(), parent -> Files.createTempDirectory(parent, "fenceline-demo-"));
+    } catch (IOException e) {
+      throw new UserException(
+          "cannot put the demo's programs in "
+              + e.getMessage()
+              + ". Name another directory with --dir");
+    }
   }
 }

@@ -1,12 +1,12 @@
 package io.fenceline.stores.sqlite;
 
+import io.fenceline.support.ExecutableDirectories;
 import io.fenceline.support.UserException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -19,7 +19,6 @@ import org.sqlite.util.LibraryLoaderUtil;
  * whenever the process is killed.
  */
 final class SqliteLibrary {
-  private static final String CHOSEN_DIRECTORY = "org.sqlite.tmpdir";
   private static final String PATH = "org.sqlite.lib.path";
 
   private static boolean loaded;
@@ -40,42 +39,27 @@ final class SqliteLibrary {
         || !LibraryLoaderUtil.hasNativeLib(folder, name)) {
       return;
     }
-    List<String> failures = new ArrayList<>();
-    for (Path directory : directories(dataDirectory)) {
-      try {
-        loadFrom(directory, folder + "/" + name);
-        loaded = true;
-        return;
-      } catch (IOException e) {
-        failures.add(directory + " (" + UserException.reason(e) + ")");
-      }
+    // The driver's own setting is honoured too.
+    List<Path> others =
+        Stream.concat(
+                Stream.ofNullable(System.getProperty("org.sqlite.tmpdir")).map(Path::of),
+                Stream.of(dataDirectory))
+            .toList();
+    try {
+      loaded =
+          ExecutableDirectories.useFirst(
+              others, directory -> loadFrom(directory, folder + "/" + name));
+    } catch (IOException e) {
+      throw new UserException(
+          "cannot load SQLite's native library from "
+              + e.getMessage()
+              + ". Make a directory that this user can write, on a file system without noexec, and set FENCELINE_JAVA_OPTS=-Dorg.sqlite.tmpdir=DIRECTORY");
     }
-    throw new UserException(
-        ("cannot load SQLite's native library from %s. Make a directory that this user can write,"
-                + " on a file system without noexec, and set FENCELINE_JAVA_OPTS=-D%s=DIRECTORY")
-            .formatted(String.join(", ", failures), CHOSEN_DIRECTORY));
   }
 
-  private static List<Path> directories(Path dataDirectory) {
-    return Stream.of(
-            System.getProperty(CHOSEN_DIRECTORY),
-            System.getProperty("java.io.tmpdir"),
-            dataDirectory.toString(),
-            "/var/tmp",
-            System.getProperty("user.home"))
-        .filter(Objects::nonNull)
-        .map(directory -> Path.of(directory).toAbsolutePath())
-        .distinct()
-        .toList();
-  }
-
-  private static void loadFrom(Path directory, String resource) throws IOException {
+  private static boolean loadFrom(Path directory, String resource) throws IOException {
     Path copy = Files.createTempFile(directory, "fenceline-sqlite-", ".so");
     try {
-      // The kernel denies this on a noexec file system, whatever the file's mode.
-      if (!copy.toFile().setExecutable(true) || !Files.isExecutable(copy)) {
-        throw new IOException("it is mounted noexec");
-      }
       try (InputStream library = SQLiteJDBCLoader.class.getResourceAsStream(resource);
           OutputStream out = Files.newOutputStream(copy)) {
         Objects.requireNonNull(library).transferTo(out);
@@ -83,7 +67,7 @@ final class SqliteLibrary {
       System.load(copy.toString());
       System.setProperty(PATH, directory.toString());
       System.setProperty("org.sqlite.lib.name", copy.getFileName().toString());
-      SQLiteJDBCLoader.initialize();
+      return SQLiteJDBCLoader.initialize();
     } catch (IOException e) {
       throw e;
     } catch (Exception | UnsatisfiedLinkError e) {
