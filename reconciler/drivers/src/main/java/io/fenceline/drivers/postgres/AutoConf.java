@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -35,22 +36,26 @@ final class AutoConf {
 
   /** Takes some lines out, and puts others at the end. */
   static void replace(DataDirectory directory, Predicate<String> without, List<String> last) {
-    write(
+    edit(
         directory,
-        Stream.concat(lines(directory).stream().filter(without.negate()), last.stream()).toList());
+        lines -> Stream.concat(lines.stream().filter(without.negate()), last.stream()).toList());
   }
 
   static List<String> lines(DataDirectory directory) {
     return directory.read(ReplicationLink.AUTO_CONF).orElse("").lines().toList();
   }
 
-  /** Returns whether the file had other lines. */
-  static boolean write(DataDirectory directory, List<String> lines) {
-    boolean differs = !lines.equals(lines(directory));
-    if (differs) {
-      directory.write(
-          ReplicationLink.AUTO_CONF, lines.stream().map(line -> line + "\n").collect(joining()));
+  /** Changes the lines with no other edit in between, and returns whether they now differ. */
+  static boolean edit(DataDirectory directory, UnaryOperator<List<String>> change) {
+    synchronized (directory.monitorOf(ReplicationLink.AUTO_CONF)) {
+      List<String> before = lines(directory);
+      List<String> after = change.apply(before);
+      boolean differs = !after.equals(before);
+      if (differs) {
+        directory.write(
+            ReplicationLink.AUTO_CONF, after.stream().map(line -> line + "\n").collect(joining()));
+      }
+      return differs;
     }
-    return differs;
   }
 }

@@ -56,7 +56,10 @@ record CommitSetting(Set<String> sites) {
    * @param wanted null to leave only the operator's setting
    */
   static boolean write(DataDirectory directory, @Nullable CommitSetting wanted) {
-    List<String> before = AutoConf.lines(directory);
+    return AutoConf.edit(directory, lines -> withOwnLines(lines, wanted));
+  }
+
+  private static List<String> withOwnLines(List<String> before, @Nullable CommitSetting wanted) {
     List<String> lines = new ArrayList<>(before);
     for (String line : before) {
       if (line.startsWith(MARKER + " ")) {
@@ -71,11 +74,11 @@ record CommitSetting(Set<String> sites) {
     if (wanted != null) {
       List<String> own = List.of(wanted.namesLine(), wanted.markerLine());
       if (before.contains(own.get(1)) && lastNamesLine(before).equals(own.get(0))) {
-        return false;
+        return before;
       }
       lines.addAll(own);
     }
-    return AutoConf.write(directory, lines);
+    return lines;
   }
 
   private static String lastNamesLine(List<String> lines) {

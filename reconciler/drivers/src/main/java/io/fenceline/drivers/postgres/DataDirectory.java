@@ -24,9 +24,11 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -47,6 +49,16 @@ record DataDirectory(Path path) {
   private static final String LOCK_FILE = "fenceline.lock";
   private static final Duration LONGEST_LOCK_WAIT = Duration.ofSeconds(5);
   private static final int MAX_FILE_BYTES = 1024 * 1024;
+
+  private static final Map<Path, Object> MONITORS = new ConcurrentHashMap<>();
+
+  /**
+   * What a thread holds while it reads, changes and writes a file. The start gate edits the
+   * configuration too, and does not wait for a change to the server that is under way.
+   */
+  Object monitorOf(String name) {
+    return MONITORS.computeIfAbsent(path.resolve(name), file -> new Object());
+  }
 
   boolean has(String name) {
     return Files.exists(path.resolve(name));
@@ -180,6 +192,12 @@ record DataDirectory(Path path) {
   }
 
   void write(String name, String text) {
+    synchronized (monitorOf(name)) {
+      replace(name, text);
+    }
+  }
+
+  private void replace(String name, String text) {
     Path temporary = path.resolve(TEMPORARY_PREFIX + "." + name);
     try {
       Files.deleteIfExists(temporary);

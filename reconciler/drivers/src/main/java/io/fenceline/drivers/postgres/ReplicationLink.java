@@ -1,7 +1,5 @@
 package io.fenceline.drivers.postgres;
 
-import static java.util.stream.Collectors.joining;
-
 import io.fenceline.driver.Call;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Upstream;
@@ -181,25 +179,12 @@ record ReplicationLink(Conninfo conninfo, boolean changedByPlan) {
   /** Writes the link to the configuration. It takes effect at the next reload or start. */
   void save(DataDirectory directory) {
     resumeArchive(directory);
-    String text = directory.read(AUTO_CONF).orElse("");
     if (changedByPlan) {
       savePassword(directory);
-      directory.write(
-          AUTO_CONF,
-          linesExcept(text, "(?i)\\s*primary_conninfo\\b.*")
-              + "primary_conninfo = '"
-              + asSaved(directory).toSetting().replaceAll("['\\\\]", "$0$0")
-              + "'\n");
+      AutoConf.set(directory, "primary_conninfo", asSaved(directory).toSetting());
     } else {
       AutoConf.remove(directory, List.of(SUSPENDED));
     }
-  }
-
-  private static String linesExcept(String text, String pattern) {
-    return text.lines()
-        .filter(line -> !line.matches(pattern))
-        .map(line -> line + "\n")
-        .collect(joining());
   }
 
   /** The connection string as {@link #save} writes it, naming the password file. */
