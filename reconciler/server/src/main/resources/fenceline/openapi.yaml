@@ -240,6 +240,22 @@ paths:
       parameters: [*plan]
       x-request: Restart
       responses: *commandOrDryRun
+  /api/v1/availability-plans/{plan}/drill:
+    post:
+      operationId: drill
+      summary: Promote an isolated copy of a standby, check it and remove it
+      x-role: operator
+      parameters: [*plan]
+      x-request: Drill
+      responses: *command
+  /api/v1/availability-plans/{plan}/drill/cancel:
+    post:
+      operationId: cancelDrill
+      summary: End the drill, or the keeping of its copy
+      x-role: operator
+      parameters: [*plan]
+      x-request: CancelDrill
+      responses: *command
   /api/v1/availability-plans/{plan}/pause:
     post:
       operationId: pause

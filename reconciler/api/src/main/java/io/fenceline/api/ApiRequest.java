@@ -114,6 +114,24 @@ public interface ApiRequest {
     }
   }
 
+  /** {@code POST PLAN/drill}. */
+  record Drill(
+      @Rule(doc = "The standby to copy. Without it, the standbys take turns.")
+          @Nullable SiteName site,
+      @Rule(max = Command.Drill.MAX_KEEP_SECONDS, doc = "Leave the copy up for this long.")
+          @Nullable Duration keepSeconds,
+      @Nullable String reason,
+      @Rule(format = NAME) @Nullable String tag)
+      implements Recorded {
+    public Command toCommand() {
+      return new Command.Drill(site, requireNonNullElse(keepSeconds, Duration.ZERO));
+    }
+  }
+
+  /** {@code POST PLAN/drill/cancel}. */
+  record CancelDrill(@Nullable String reason, @Rule(format = NAME) @Nullable String tag)
+      implements Recorded {}
+
   /** {@code POST PLAN/pause}. */
   record Pause(
       @Nullable Duration seconds,

@@ -10,10 +10,12 @@ import io.fenceline.kernel.Facts;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.OpenCall;
+import io.fenceline.model.plan.DrillPolicy;
 import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Objectives;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.ReplicationPolicy;
@@ -61,7 +63,9 @@ public final class Fixture {
             null,
             List.of(),
             ReplicationPolicy.DEFAULT,
-            List.of());
+            List.of(),
+            DrillPolicy.DEFAULT,
+            Objectives.NONE);
     return PlanState.pending(plan, "c1")
         .withTick(TICK)
         .withOwnership(new Ownership(Phase.ACTIVE, new Generation(3), DC1, DC1));

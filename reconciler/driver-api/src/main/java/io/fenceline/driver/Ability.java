@@ -46,5 +46,9 @@ public enum Ability {
    */
   ROUTE_IN_DNS,
   /** A route that is told the plan at each call, so several plans may use the same settings. */
-  ROUTE_PER_PLAN
+  ROUTE_PER_PLAN,
+  /** Implements {@link Drillable}. */
+  DRILL,
+  /** A drill can also run checks that are SQL. */
+  DRILL_SQL
 }

@@ -16,6 +16,7 @@ import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.AutomationState;
 import io.fenceline.model.state.DataAtRisk;
+import io.fenceline.model.state.DrillResult;
 import io.fenceline.model.state.GitSyncState;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Milestone;
@@ -217,7 +218,8 @@ public final class Draft extends PlanContext {
             state().generation(),
             evidence,
             null,
-            finding));
+            finding,
+            null));
   }
 
   /** Marks the last history entry as a turning point of a failover, for the audit report. */
@@ -228,6 +230,12 @@ public final class Draft extends PlanContext {
     Milestone milestone = new Milestone(kind, leader, incarnation, facts().monotonic(), risk);
     int last = history.size() - 1;
     history.set(last, history.get(last).withMilestone(milestone));
+  }
+
+  /** Adds a drill's result to the last history entry, for the audit report. */
+  public void attach(DrillResult result) {
+    int last = history.size() - 1;
+    history.set(last, history.get(last).withDrill(result));
   }
 
   /** The origin of an operation that Fenceline starts by itself. */

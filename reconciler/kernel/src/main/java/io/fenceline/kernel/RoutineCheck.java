@@ -8,7 +8,6 @@ import io.fenceline.driver.Readiness;
 import io.fenceline.driver.Reading;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
-import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Plan;
@@ -244,22 +243,6 @@ public record RoutineCheck(
 
   /** The record that carries a result to the leader. */
   public CallRecord toCallRecord(Generation generation, NodeName node, CallResult result) {
-    return CallRecord.issued(
-            new DeviceCall(
-                id(),
-                result.began(),
-                generation,
-                site,
-                target.name(),
-                target.role(),
-                action,
-                node,
-                target.timeout(),
-                null,
-                null,
-                false,
-                null,
-                false))
-        .finishedWith(result);
+    return CallRecord.report(id(), site, target, action, node, generation, result);
   }
 }

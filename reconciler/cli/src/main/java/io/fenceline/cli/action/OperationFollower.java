@@ -8,6 +8,7 @@ import io.fenceline.cli.view.DisplayText;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.cli.view.PlanView;
 import io.fenceline.cli.view.Screen;
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.UnexplainedGap;
 import io.fenceline.driver.Progress;
@@ -84,8 +85,16 @@ public final class OperationFollower {
   private Optional<String> copyProgress() {
     return Optional.ofNullable(status)
         .filter(known -> !steps.isEmpty() && steps.get(0).site() != null)
-        .map(known -> known.as(PlanStatus.class).sites().get(steps.get(0).site()))
-        .map(PlanStatus.SiteStatus::standbyProgress)
+        .map(known -> known.as(PlanStatus.class))
+        .flatMap(
+            now ->
+                Optional.ofNullable(now.drill().running())
+                    .filter(drill -> drill.id().equals(id))
+                    .map(DrillStatus.Running::progress)
+                    .or(
+                        () ->
+                            Optional.ofNullable(now.sites().get(steps.get(0).site()))
+                                .map(PlanStatus.SiteStatus::standbyProgress)))
         .map(Progress::describe);
   }
 

@@ -55,6 +55,7 @@ public final class Main {
           QueryCommands.Doctor.class,
           SiteLevelCommands.Standby.class,
           PlanLevelCommands.Restart.class,
+          DrillCommand.class,
           SiteLevelCommands.Prepare.class,
           PlanLevelCommands.Pause.class,
           PlanLevelCommands.Resume.class,

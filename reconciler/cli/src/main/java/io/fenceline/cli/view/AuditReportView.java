@@ -231,6 +231,8 @@ public final class AuditReportView {
           "Data at risk",
           operation.grantedTo() == null ? "none, because no site was promoted" : "not recorded");
     }
+    Optional.ofNullable(operation.drill())
+        .ifPresent(drill -> DrillView.reportLines(drill).forEach(screen::line));
     steps("### Proofs and readings", operation.proofs());
     steps("### Attestations", operation.attestations());
     steps("### Data loss accepted", operation.lossAcceptances());

@@ -49,6 +49,7 @@ public final class PlanView {
         .forEach(
             (name, route) ->
                 screen.line("route %s (%s): %s".formatted(name, route.driver(), route.describe())));
+    DrillView.statusLines(plan.drill()).forEach(screen::line);
     if (plan.selfFence() != null) {
       screen.line(selfFence(plan.selfFence()));
     }

@@ -1,6 +1,7 @@
 package io.fenceline.core.decider;
 
 import io.fenceline.core.debt.PendingPowerOnRule;
+import io.fenceline.core.drill.DrillRule;
 import io.fenceline.core.route.RouteHolds;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -22,6 +23,7 @@ import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Attempt;
 import io.fenceline.model.state.CommitReport;
+import io.fenceline.model.state.DrillReport;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.HistoryEntry.Event;
 import io.fenceline.model.state.Phase;
@@ -131,6 +133,11 @@ final class CallResults {
       return;
     }
     if (!draft.plan().sites().containsKey(call.site())) {
+      return;
+    }
+    DrillReport drill = result.drillReport();
+    if (drill != null) {
+      DrillRule.record(draft, call.site(), drill);
       return;
     }
     if (call.action() == Action.UNFENCE && call.role() == Target.Role.FENCE) {

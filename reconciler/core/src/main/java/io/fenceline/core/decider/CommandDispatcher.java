@@ -1,5 +1,6 @@
 package io.fenceline.core.decider;
 
+import io.fenceline.core.drill.DrillCommands;
 import io.fenceline.core.evacuation.EvacuationFailovers;
 import io.fenceline.core.failover.FailoverCommands;
 import io.fenceline.core.planchange.CommittedMoves;
@@ -66,6 +67,10 @@ public final class CommandDispatcher {
               .orElseGet(() -> FailoverCommands.abort(draft, origin, abort)));
     } else if (command instanceof Command.Restart restart) {
       return RestartCommands.restart(draft, origin, restart);
+    } else if (command instanceof Command.Drill drill) {
+      return Optional.of(DrillCommands.drill(draft, origin, drill));
+    } else if (command instanceof Command.CancelDrill) {
+      return Optional.of(DrillCommands.cancel(draft, origin));
     } else if (command instanceof Command.Decommission decommission) {
       return SiteCommands.decommission(draft, origin, decommission);
     } else if (command instanceof Command.Recover recover) {

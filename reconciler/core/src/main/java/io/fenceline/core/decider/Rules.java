@@ -5,6 +5,7 @@ import io.fenceline.core.debt.DecommissionRule;
 import io.fenceline.core.debt.DriftRule;
 import io.fenceline.core.debt.InterruptedFenceRule;
 import io.fenceline.core.debt.PendingPowerOnRule;
+import io.fenceline.core.drill.DrillRule;
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.failover.AutomaticFailoverRule;
 import io.fenceline.core.failover.OperationRule;
@@ -51,6 +52,7 @@ public final class Rules {
           new RestartRule(),
           new ResumeOwnerRule(),
           new AutomaticFailoverRule(),
+          new DrillRule(),
           new OperationRule(),
           new SiteTaskRule(),
           new StandbyRule(),

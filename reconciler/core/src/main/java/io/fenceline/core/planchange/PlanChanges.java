@@ -1,5 +1,6 @@
 package io.fenceline.core.planchange;
 
+import io.fenceline.core.drill.DrillRule;
 import io.fenceline.core.selffence.Disarming;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Facts;
@@ -173,6 +174,7 @@ public final class PlanChanges {
         draft,
         next.equals(draft.plan()) || draft.plan().retired() ? List.of() : allHolds(draft, next));
     if (draft.plan().retired()) {
+      DrillRule.retire(draft);
       new Ledger(draft).retire();
     }
   }

@@ -3,7 +3,6 @@ package io.fenceline.core.route;
 import io.fenceline.driver.RouteDestination;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
-import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.RouteInstance;
@@ -72,23 +71,13 @@ public final class RouteTargets {
   /** The record that carries a report to the leader. */
   public static CallRecord toCallRecord(
       PlanState state, RouteInstance instance, NodeName node, RouteReport report) {
-    Target target = instance.route().target();
-    return CallRecord.issued(
-            new DeviceCall(
-                instance.id(),
-                state.tick(),
-                report.generation(),
-                instance.site(),
-                target.name(),
-                target.role(),
-                Action.WATCH_ROUTE,
-                node,
-                target.timeout(),
-                null,
-                null,
-                false,
-                null,
-                false))
-        .finishedWith(CallResult.notMade(state.tick()).withRouteReport(report));
+    return CallRecord.report(
+        instance.id(),
+        instance.site(),
+        instance.route().target(),
+        Action.WATCH_ROUTE,
+        node,
+        report.generation(),
+        CallResult.notMade(state.tick()).withRouteReport(report));
   }
 }

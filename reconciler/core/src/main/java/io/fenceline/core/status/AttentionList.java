@@ -1,5 +1,6 @@
 package io.fenceline.core.status;
 
+import io.fenceline.core.drill.DrillFindings;
 import io.fenceline.core.failover.Adoption;
 import io.fenceline.core.planchange.CommittedMoves;
 import io.fenceline.core.replication.ReplicationFindings;
@@ -77,6 +78,7 @@ final class AttentionList {
     findings.addAll(RouteStatus.attention(context));
     findings.addAll(ReplicationFindings.attention(context));
     context.allSites().forEach(site -> findings.addAll(ArchiveRule.unfinished(site)));
+    findings.addAll(DrillFindings.attention(context));
     state.sync().held().forEach(hold -> findings.add(StatusFindings.orRevert(hold)));
     CommittedMoves.refusalAsOfNow(state).ifPresent(findings::add);
     if (state.sync().orphaned()) {

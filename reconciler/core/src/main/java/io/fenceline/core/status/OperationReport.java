@@ -4,6 +4,7 @@ import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.DataAtRisk;
+import io.fenceline.model.state.DrillResult;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.HistoryEntry.Event;
 import java.time.Instant;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param outage null unless it revoked the plan
  * @param proofs each fence, and the readings on which a grant or an ending rested
  * @param obstacles what it had to wait for
+ * @param drill null unless it is a drill that has a result
  */
 public record OperationReport(
     OperationId id,
@@ -41,7 +43,8 @@ public record OperationReport(
     List<Entry> attestations,
     List<Entry> lossAcceptances,
     List<Debt> debts,
-    List<Entry> obstacles) {
+    List<Entry> obstacles,
+    @Nullable DrillResult drill) {
 
   /** How it ended. */
   public enum Outcome {

@@ -123,7 +123,8 @@ public final class PlanReportBuilder {
         steps(own, is(Event.ATTESTED, Event.DECOMMISSIONED)),
         steps(own, is(Event.DATA_LOSS_ACCEPTED, Event.RELAXED)),
         indexesOf(Event.DEBT_RECORDED, indexes).map(this::debt).toList(),
-        steps(own, is(Event.BLOCKED, Event.PROMOTION_STUCK)));
+        steps(own, is(Event.BLOCKED, Event.PROMOTION_STUCK)),
+        end.map(HistoryEntry::drill).orElse(null));
   }
 
   /**
@@ -135,6 +136,7 @@ public final class PlanReportBuilder {
     return is(Event.STARTED, Event.DECOMMISSIONED, Event.RELAXED).test(entry)
         || (entry.event() == Event.COMPLETED
             && entry.evidence().isEmpty()
+            && entry.drill() == null
             && entry.milestone() == null);
   }
 

@@ -1,5 +1,6 @@
 package io.fenceline.core.status;
 
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.route.RouteStatus;
 import io.fenceline.driver.FenceState;
@@ -53,12 +54,14 @@ public record PlanStatus(
     Serving serving,
     @Nullable RestartStatus restart,
     ReplicationStatus replication,
-    Map<TargetName, RouteStatus> routes) {
+    Map<TargetName, RouteStatus> routes,
+    DrillStatus drill) {
 
   public PlanStatus {
     // During an upgrade, the command line can get a status from a node that does not send these.
     replication = Objects.requireNonNullElse(replication, ReplicationStatus.UNKNOWN);
     routes = Objects.requireNonNullElse(routes, Map.of());
+    drill = Objects.requireNonNullElse(drill, DrillStatus.NONE);
     serving =
         Objects.requireNonNullElseGet(
             serving, () -> Serving.of(state, owner, operation, attention, sites));

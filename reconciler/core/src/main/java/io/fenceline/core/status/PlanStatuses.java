@@ -1,5 +1,6 @@
 package io.fenceline.core.status;
 
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.planchange.KeptSites;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.route.RouteStatus;
@@ -112,7 +113,8 @@ public final class PlanStatuses {
                         state.phase(), state.ownership().owner(), operation, attention, sites)),
         Optional.ofNullable(state.restart()).map(PlanStatuses::restart).orElse(null),
         ReplicationStatus.of(context),
-        RouteStatus.of(context));
+        RouteStatus.of(context),
+        DrillStatus.of(context));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {

@@ -2,6 +2,7 @@ package io.fenceline.engine.agent;
 
 import io.fenceline.engine.device.DeviceCaller;
 import io.fenceline.engine.device.TaskFactory;
+import io.fenceline.engine.drill.DrillManager;
 import io.fenceline.engine.journal.NodeJournal;
 import io.fenceline.engine.lease.LastKnownLeases;
 import io.fenceline.engine.mirror.Mirror;
@@ -24,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a node does to devices: the leader's recorded calls, routine checks,
- * self-fencing, start gates, routes and node queries. {@code Node} tells it of each change in the
- * mirror, on the site loop, and it passes that on to the part concerned.
+ * self-fencing, start gates, routes, drills and node queries. {@code Node} tells it of each change
+ * in the mirror, on the site loop, and it passes that on to the part concerned.
  */
 public final class NodeAgent {
   private static final int PLANS_PER_BATCH = 100;
@@ -41,6 +42,7 @@ public final class NodeAgent {
   private final NodeQueryHandler queries;
   private final RoutineCheckManager checks;
   private final RouteManager routes;
+  private final DrillManager drills;
 
   public NodeAgent(
       NodeIdentity self,
@@ -63,6 +65,7 @@ public final class NodeAgent {
     calls = new CallRunner(self, store, loop, mirror, journal, devices, tasks);
     checks = new RoutineCheckManager(self, store, loop, mirror, journal, devices, mayLead);
     routes = new RouteManager(self, store, loop, mirror, journal, devices, mayLead);
+    drills = new DrillManager(self.name(), store, loop, mirror, journal, devices);
     queries = new NodeQueryHandler(self, store, loop, mirror, devices, tasks);
   }
 
@@ -74,6 +77,7 @@ public final class NodeAgent {
     gates.resumeFromJournal();
     routes.resumeFromJournal();
     selfFencing.resumeFromJournal();
+    drills.resumeFromJournal();
     new BootSequence(self.name(), loop, mirror, devices).run(journal.planRecords(), ready);
   }
 
@@ -84,6 +88,7 @@ public final class NodeAgent {
     calls.sync(entry);
     routes.sync(entry);
     checks.sync(entry);
+    drills.sync(entry);
   }
 
   /**
@@ -117,7 +122,7 @@ public final class NodeAgent {
 
   /** Starts no more calls, and calls back once the changes in flight have written their results. */
   public void drain(Runnable then) {
-    routes.shutDown(() -> calls.drain(then));
+    routes.shutDown(() -> calls.drain(() -> drills.shutDown(then)));
   }
 
   public Map<PlanName, String> gateProblems() {

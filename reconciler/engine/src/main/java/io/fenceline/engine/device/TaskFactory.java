@@ -71,6 +71,12 @@ public final class TaskFactory {
         .withRoutine(true);
   }
 
+  /** A call of a drill. The node makes those by itself, so they are in no call record. */
+  public static Devices.Task forDrill(PlanState state, SiteName site, Target target) {
+    return forTarget(state, site, target, Action.MAKE_COPY)
+        .withUpstream(upstream(state, state.upstream(), site, target));
+  }
+
   /** The check for a {@link NodeQuery}. Empty if a commit has dropped the target. */
   public Optional<Devices.Task> forQuery(TargetRef ref) {
     PlanState state = mirror.plan(ref.plan()).state().orElse(null);

@@ -271,6 +271,15 @@ public final class NodeJournal {
     write(plan, JournalledRoute.key(plan, id), route);
   }
 
+  public Map<PlanName, JournalledDrill> drillsAtStart() {
+    return JournalledDrill.in(journal.contents());
+  }
+
+  /** Writes a drill's entry, or with null deletes it. {@link #sync} waits for it. */
+  public void writeDrill(PlanName plan, @Nullable JournalledDrill drill) {
+    write(plan, JournalledDrill.key(plan), drill);
+  }
+
   /** The plan's state, unless the store has lost something that this node has seen of the plan. */
   public Optional<PlanState> trustedState(PlanEntry entry) {
     return isAheadOfStore(entry.name()) ? Optional.empty() : entry.state();

@@ -55,23 +55,14 @@ public final class WarmUp {
     return Optional.ofNullable(owner.probe())
         .map(
             probe ->
-                new Devices.Task(
-                    active.plan().name(),
-                    owner.name(),
-                    probe,
-                    Action.CHECK,
-                    active.generation(),
-                    active.tick(),
-                    probe.timeout(),
-                    null,
-                    null,
-                    null,
-                    false,
-                    false,
-                    true,
-                    () -> false,
-                    null,
-                    null));
+                Devices.Task.of(
+                        active.plan().name(),
+                        owner.name(),
+                        probe,
+                        Action.CHECK,
+                        active.generation())
+                    .withBegan(active.tick())
+                    .withRoutine(true));
   }
 
   /** Returns the last state of a failover after a crash, or of a planned one. */

@@ -1,5 +1,7 @@
 package io.fenceline.engine.port;
 
+import io.fenceline.driver.DrillCheck;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Machine;
 import io.fenceline.driver.Perimeter;
 import io.fenceline.driver.ReplicationGroup;
@@ -67,6 +69,17 @@ public interface Devices {
   }
 
   /**
+   * What only the calls of a drill have.
+   *
+   * @param progress is called on the driver's thread
+   * @param cancelled completing it interrupts the call
+   */
+  record DrillCall(
+      @Nullable DrillCheck check,
+      Drillable.CopyProgress progress,
+      CompletableFuture<Void> cancelled) {}
+
+  /**
    * One driver call. Its result carries the tick {@code began}, and depending on the action:
    *
    * <ul>
@@ -76,6 +89,7 @@ public interface Devices {
    *   <li>ROUTE: a done outcome with the route's detail, and the name of its kind as the value.
    *   <li>CHECK_SWITCHOVER: an outcome, and if that is done, the owner's answer.
    *   <li>READ_COMMITS: an outcome, and if that is done, the state of the commits.
+   *   <li>MEASURE_LAG: an outcome, and if the lag is known, its milliseconds as the value.
    *   <li>READ_ROUTE: an outcome, and if that is done, the route's reading.
    *   <li>Any other: an outcome.
    * </ul>
@@ -102,7 +116,8 @@ public interface Devices {
       boolean routine,
       BooleanSupplier ownsPlan,
       @Nullable ReplicationGroup group,
-      @Nullable RouteDestination destination)
+      @Nullable RouteDestination destination,
+      @Nullable DrillCall drill)
       implements DevicesTaskBuilder.With {
     /** A call with the target's own time-out. It is in no call record, so it has no tick. */
     public static Task of(
@@ -122,6 +137,7 @@ public interface Devices {
           false,
           false,
           () -> false,
+          null,
           null,
           null);
     }

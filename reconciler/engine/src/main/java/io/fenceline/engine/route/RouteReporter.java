@@ -1,33 +1,29 @@
 package io.fenceline.engine.route;
 
 import io.fenceline.core.route.RouteTargets;
-import io.fenceline.engine.mirror.PlanEntry;
-import io.fenceline.engine.mirror.Seen;
-import io.fenceline.engine.port.CommitResult;
-import io.fenceline.engine.port.Transaction;
-import io.fenceline.engine.store.RecordCodec;
-import io.fenceline.engine.store.StoreKeys;
-import io.fenceline.engine.store.Stored;
+import io.fenceline.engine.device.ReportWriter;
 import io.fenceline.model.call.CallRecord;
-import io.fenceline.model.call.CallResult;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.RouteInstance;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.RouteReport;
-import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one route's latest report to the store, whenever the plan's state has another. */
-final class RouteReporter {
-  private final RouteManager.Context context;
-  private final PlanName plan;
+final class RouteReporter implements ReportWriter.Source {
+  private final NodeName node;
+  private final ReportWriter writer;
   private @Nullable RouteInstance instance;
   private @Nullable RouteReport latest;
-  private boolean writing;
 
   RouteReporter(RouteManager.Context context, PlanName plan) {
-    this.context = context;
-    this.plan = plan;
+    node = context.self().name();
+    writer =
+        new ReportWriter(
+            context.store(), context.loop(), context.mirror(), context.journal(), plan, this);
   }
 
   void report(RouteInstance about, RouteReport report) {
@@ -42,46 +38,18 @@ final class RouteReporter {
   }
 
   void writeIfChanged() {
-    PlanEntry entry = context.mirror().plan(plan);
-    PlanState state = context.journal().trustedState(entry).orElse(null);
-    RouteReport report = latest;
-    RouteInstance about = instance;
-    if (writing
-        || report == null
-        || about == null
-        || state == null
-        || !report.generation().equals(state.generation())) {
-      return;
-    }
-    Seen<CallRecord> queued = entry.calls().get(about.id());
-    CallResult unread = queued == null ? null : queued.value().result();
-    if (report.equals(
-        unread == null ? state.routing().reports().get(about.id()) : unread.routeReport())) {
-      return;
-    }
-    String key = StoreKeys.call(plan, about.id());
-    // The guard on the state keeps a write that lands late from bringing an old report back.
-    Transaction write =
-        new Transaction(
-            List.of(
-                entry.stateUnchanged(),
-                Stored.unchanged(key, queued == null ? null : queued.stored())),
-            List.of(
-                RecordCodec.put(
-                    key, RouteTargets.toCallRecord(state, about, context.self().name(), report))));
-    writing = true;
-    context
-        .loop()
-        .when(
-            context.store().commit(write),
-            result -> {
-              writing = false;
-              // Otherwise the change that it made or met is on its way, and the mirror will say so.
-              if (!context.mirror().plan(plan).equals(entry)) {
-                writeIfChanged();
-              } else if (result instanceof CommitResult.Unknown) {
-                context.loop().retry(this::writeIfChanged);
-              }
-            });
+    writer.writeIfChanged();
+  }
+
+  @Override
+  public Optional<CallRecord> latest(PlanState state) {
+    return latest == null || instance == null || !latest.generation().equals(state.generation())
+        ? Optional.empty()
+        : Optional.of(RouteTargets.toCallRecord(state, instance, node, latest));
+  }
+
+  @Override
+  public boolean isIn(PlanState state) {
+    return instance != null && Objects.equals(latest, state.routing().reports().get(instance.id()));
   }
 }

@@ -9,6 +9,7 @@ import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.AutomationState;
+import io.fenceline.model.state.DrillState;
 import io.fenceline.model.state.GitSyncState;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Ownership;
@@ -48,7 +49,8 @@ public record PlanStateRecord(
     GitSyncState sync,
     @Nullable RestartProgress restart,
     @Nullable ReplicationState replication,
-    @Nullable RoutingState routing) {
+    @Nullable RoutingState routing,
+    @Nullable DrillState drills) {
   public PlanStateRecord {
     // Jackson reports the exception, so a record that lacks one of these is refused as damaged.
     requireNonNull(tick, "tick");
@@ -86,7 +88,8 @@ public record PlanStateRecord(
             state.sync(),
             state.restart(),
             state.replication().equals(ReplicationState.UNMANAGED) ? null : state.replication(),
-            state.routing().equals(RoutingState.NONE) ? null : state.routing()));
+            state.routing().equals(RoutingState.NONE) ? null : state.routing(),
+            state.drills().equals(DrillState.NONE) ? null : state.drills()));
   }
 
   /** Reads a state from its two keys, which must have been read at one revision. */
@@ -124,7 +127,8 @@ public record PlanStateRecord(
         sync,
         restart,
         requireNonNullElse(replication, ReplicationState.UNMANAGED),
-        requireNonNullElse(routing, RoutingState.NONE));
+        requireNonNullElse(routing, RoutingState.NONE),
+        requireNonNullElse(drills, DrillState.NONE));
   }
 
   private @Nullable Plan planGiven(@Nullable HashedPlan definition) {

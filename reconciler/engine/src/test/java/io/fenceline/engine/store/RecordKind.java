@@ -4,6 +4,7 @@ import io.fenceline.core.evacuation.Evacuation;
 import io.fenceline.core.evacuation.EvacuationManifest;
 import io.fenceline.core.evacuation.PlanResult;
 import io.fenceline.core.selffence.SelfFenceJournalEntry;
+import io.fenceline.engine.journal.JournalledDrill;
 import io.fenceline.engine.journal.JournalledGates;
 import io.fenceline.model.access.CertificateExpiry;
 import io.fenceline.model.access.Token;
@@ -51,6 +52,7 @@ record RecordKind(String prefix, Class<?> type, int since) {
           new RecordKind("journal:id", ofJournal("Id")),
           new RecordKind("journal:plans/", ofJournal("PlanRecord")),
           new RecordKind("journal:charges/", SelfFenceJournalEntry.class),
+          new RecordKind("journal:drills/", JournalledDrill.class, 2),
           new RecordKind("journal:gates/", JournalledGates.class, 2));
 
   /** Only what points to a blob says what it is, so a page is told by its one field. */

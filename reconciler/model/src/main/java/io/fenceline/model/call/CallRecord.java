@@ -1,6 +1,10 @@
 package io.fenceline.model.call;
 
+import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.SiteName;
+import io.fenceline.model.plan.Target;
+import io.fenceline.model.state.Action;
 import io.soabase.recordbuilder.core.RecordBuilder;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +30,34 @@ public record CallRecord(
 
   public static CallRecord issued(DeviceCall call) {
     return new CallRecord(call, null, false, null, false);
+  }
+
+  /** The record of a result that a node reports without having been asked. */
+  public static CallRecord report(
+      String id,
+      SiteName site,
+      Target target,
+      Action action,
+      NodeName node,
+      Generation generation,
+      CallResult result) {
+    return issued(
+            new DeviceCall(
+                id,
+                result.began(),
+                generation,
+                site,
+                target.name(),
+                target.role(),
+                action,
+                node,
+                target.timeout(),
+                null,
+                null,
+                false,
+                null,
+                false))
+        .finishedWith(result);
   }
 
   public CallRecord finishedWith(CallResult last) {

@@ -8,6 +8,7 @@ import io.fenceline.driver.RouteReading;
 import io.fenceline.driver.SwitchoverCheck;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.CommitReport;
+import io.fenceline.model.state.DrillReport;
 import io.fenceline.model.state.RouteReport;
 import io.fenceline.model.state.Tick;
 import io.soabase.recordbuilder.core.RecordBuilder;
@@ -39,26 +40,23 @@ public record CallResult(
     @Nullable CommitState commitState,
     @Nullable CommitReport commitReport,
     @Nullable RouteReading routeReading,
-    @Nullable RouteReport routeReport)
+    @Nullable RouteReport routeReport,
+    @Nullable DrillReport drillReport)
     implements CallResultBuilder.With {
   public static CallResult of(Tick began, Reading reading) {
-    return new CallResult(
-        began, began, null, reading, null, null, false, null, null, null, null, null);
+    return notMade(began).withReading(reading);
   }
 
   public static CallResult of(Tick began, Readiness readiness) {
-    return new CallResult(
-        began, began, null, null, readiness, null, false, null, null, null, null, null);
+    return notMade(began).withReadiness(readiness);
   }
 
   public static CallResult of(Tick began, Outcome outcome, @Nullable String value) {
-    return new CallResult(
-        began, began, outcome, null, null, value, false, null, null, null, null, null);
+    return notMade(began).withOutcome(outcome).withValue(value);
   }
 
   public static CallResult of(Tick began, SwitchoverCheck check) {
-    return new CallResult(
-        began, began, Outcome.done(""), null, null, null, false, check, null, null, null, null);
+    return of(began, Outcome.done(""), null).withSwitchover(check);
   }
 
   public static CallResult of(Tick began, CommitState commits) {
@@ -71,11 +69,12 @@ public record CallResult(
 
   /** No attempt at all; the call is issued again if it is still wanted. */
   public static CallResult notMade(Tick now) {
-    return new CallResult(now, now, null, null, null, null, false, null, null, null, null, null);
+    return new CallResult(
+        now, now, null, null, null, null, false, null, null, null, null, null, null);
   }
 
   public static CallResult overtakenAt(Tick now) {
-    return new CallResult(now, now, null, null, null, null, true, null, null, null, null, null);
+    return notMade(now).withOvertaken(true);
   }
 
   /** The result of a call whose device, or whose executor, said nothing. */

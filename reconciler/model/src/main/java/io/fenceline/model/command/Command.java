@@ -151,6 +151,24 @@ public sealed interface Command {
     }
   }
 
+  /**
+   * Promotes an isolated copy of a standby, checks it and removes it.
+   *
+   * @param site null for the standby whose turn it is
+   * @param keep how long the copy stays up after its checks
+   */
+  record Drill(@Nullable SiteName site, Duration keep) implements Command {
+    public static final long MAX_KEEP_SECONDS = 86_400;
+
+    @Override
+    public List<SiteName> sites() {
+      return Stream.ofNullable(site).toList();
+    }
+  }
+
+  /** Ends a drill, or the keeping of its copy. */
+  record CancelDrill() implements Command {}
+
   /** Marks a site as being worked on; a length of zero ends the mark. */
   record Prepare(SiteName site, Duration length) implements SiteCommand {}
 

@@ -121,6 +121,11 @@ public record Finding(
     RELAXED,
     REPLICATION_FAILING,
     ROUTE_FAILING,
+    // Drills.
+    CANNOT_DRILL,
+    DRILL_FAILED,
+    DRILL_OVERDUE,
+    DRILL_COPY_LEFT,
     // Evacuations.
     AWAITING_TURN,
     DEPENDENCY,

@@ -58,6 +58,8 @@ public record Remedy(
     DISCARD_DIVERGED,
     RESTART,
     ROLLING_RESTART,
+    DRILL,
+    CANCEL_DRILL,
     PREPARE,
     END_PREPARE,
     DECOMMISSION,
@@ -243,6 +245,17 @@ public record Remedy(
 
   public static Remedy rollingRestart(PlanName plan) {
     return onPlan(Action.ROLLING_RESTART, "restart", plan);
+  }
+
+  /** With no site, Fenceline chooses one. */
+  public static Remedy drill(PlanName plan, @Nullable SiteName site) {
+    return site == null
+        ? onPlan(Action.DRILL, "drill", plan)
+        : onSite(Action.DRILL, "drill", plan, site, "");
+  }
+
+  public static Remedy cancelDrill(PlanName plan) {
+    return of(Action.CANCEL_DRILL, plan, null, "drill " + plan + " --cancel");
   }
 
   public static Remedy pause(PlanName plan) {

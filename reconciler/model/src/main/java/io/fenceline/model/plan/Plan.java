@@ -33,7 +33,9 @@ public record Plan(
     @Nullable Move move,
     List<PlanName> dependsOn,
     ReplicationPolicy replication,
-    List<ClientRoute> routes)
+    List<ClientRoute> routes,
+    DrillPolicy drill,
+    Objectives objectives)
     implements PlanBuilder.With {
   /** Whether Fenceline may change devices. */
   public enum Enforcement {
@@ -42,7 +44,9 @@ public record Plan(
   }
 
   public Plan {
-    // Format 1 has neither of these two.
+    // Format 1 has none of these four.
+    drill = Objects.requireNonNullElse(drill, DrillPolicy.DEFAULT);
+    objectives = Objects.requireNonNullElse(objectives, Objectives.NONE);
     routes = List.copyOf(Objects.requireNonNullElse(routes, List.of()));
     replication = Objects.requireNonNullElse(replication, ReplicationPolicy.DEFAULT);
     labels = SortedCopies.copyOf(labels);
@@ -127,7 +131,9 @@ public record Plan(
             changed,
             dependsOn,
             replication,
-            routes);
+            routes,
+            drill,
+            objectives);
   }
 
   /** The sites of a zone, in name order. */

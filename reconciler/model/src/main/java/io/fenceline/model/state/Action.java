@@ -57,6 +57,13 @@ public enum Action {
   WITHDRAW_ROUTE(Effect.NODES_OWN),
   HOLD_ROUTE(Effect.NODES_OWN),
   RELEASE_ROUTE(Effect.NODES_OWN),
+  /** A drill's report to the leader. The node makes it from the next five. */
+  WATCH_DRILL(Effect.READ),
+  MEASURE_LAG(Effect.READ),
+  MAKE_COPY(Effect.NODES_OWN),
+  PROMOTE_COPY(Effect.NODES_OWN),
+  CHECK_COPY(Effect.NODES_OWN),
+  REMOVE_COPY(Effect.NODES_OWN),
   /** The three calls of a dead-man switch. */
   ARM(Effect.NODES_OWN),
   RENEW(Effect.NODES_OWN),

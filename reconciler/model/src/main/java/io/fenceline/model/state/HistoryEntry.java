@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param tag its operation's; empty for none
  * @param evidence the readings that it rests on
  * @param finding the obstacle or failure that the message describes, with its remedies as data
+ * @param drill set in the entry that ends a drill with a result
  */
 @RecordBuilder
 public record HistoryEntry(
@@ -33,7 +34,8 @@ public record HistoryEntry(
     Generation generation,
     List<String> evidence,
     @Nullable Milestone milestone,
-    @Nullable Finding finding)
+    @Nullable Finding finding,
+    @Nullable DrillResult drill)
     implements HistoryEntryBuilder.With {
 
   public HistoryEntry {

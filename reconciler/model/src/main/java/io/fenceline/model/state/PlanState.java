@@ -38,11 +38,13 @@ public record PlanState(
     GitSyncState sync,
     @Nullable RestartProgress restart,
     ReplicationState replication,
-    RoutingState routing)
+    RoutingState routing,
+    DrillState drills)
     implements PlanStateBuilder.With {
   public PlanState {
     sites = SortedCopies.copyOf(sites);
-    // A backup in format 1 has neither of these two.
+    // A backup in format 1 has none of these three.
+    drills = Objects.requireNonNullElse(drills, DrillState.NONE);
     routing = Objects.requireNonNullElse(routing, RoutingState.NONE);
     replication = Objects.requireNonNullElse(replication, ReplicationState.UNMANAGED);
   }
@@ -64,7 +66,8 @@ public record PlanState(
             .withSecrets(SecretBindings.NONE.withNewSecretsOf(plan, Set.of(), commit)),
         null,
         ReplicationState.UNMANAGED,
-        RoutingState.NONE);
+        RoutingState.NONE,
+        DrillState.NONE);
   }
 
   /** Every use of a secret that needs no approval. */

@@ -105,6 +105,7 @@ public record ParsedPlan(
     PlanRules.check(document, sites);
 
     ReplicationRules.check(document, sites);
+    DrillRules.check(document, sites);
     ZoneRules.check(document, sites);
     NetworkRules.check(sites);
     DriverRules.check(sites);
@@ -216,7 +217,9 @@ public record ParsedPlan(
         document.get("move").isPresent() ? move(document.get("move")) : null,
         dependencies(document).stream().map(Dependency::plan).toList(),
         ReplicationRules.read(document.get("replication")),
-        routes.stream().map(RouteReader.ParsedRoute::route).toList());
+        routes.stream().map(RouteReader.ParsedRoute::route).toList(),
+        DrillRules.read(document.get("drill")),
+        DrillRules.objectives(document.get("objectives")));
   }
 
   private static Fencing fencing(YamlField field) {

@@ -128,6 +128,7 @@ public final class PlanRenderer {
         .put("max_loss_seconds", seconds(plan.failover().maxLoss()));
     replication(plan.replication(), document.putObject("replication"));
     plan.routes().forEach(route -> route(route, document.withArrayProperty("routes").addObject()));
+    DrillRules.render(plan, document);
     Move move = plan.move();
     if (move != null) {
       document

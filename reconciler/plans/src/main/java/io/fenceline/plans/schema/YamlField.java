@@ -88,6 +88,10 @@ public final class YamlField {
     return scalar(Number.class).map(Number::longValue);
   }
 
+  public Optional<Number> number() {
+    return scalar(Number.class);
+  }
+
   public Optional<Duration> seconds() {
     return scalar(Number.class)
         .map(seconds -> Duration.ofMillis(Math.round(seconds.doubleValue() * 1000)));

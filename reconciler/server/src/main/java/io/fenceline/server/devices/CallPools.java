@@ -68,6 +68,8 @@ final class CallPools {
           case CHECK, READINESS -> routine ? Urgency.ROUTINE : Urgency.FAILOVER;
           // A return to standby can copy a database for an hour, and no failover waits for it.
           case SEAL_EMPTY, ROUTE, STANDBY -> Urgency.ROUTINE;
+          case WATCH_DRILL, MEASURE_LAG, MAKE_COPY, PROMOTE_COPY, CHECK_COPY, REMOVE_COPY ->
+              Urgency.ROUTINE;
           case CHECK_RESTART, RESTART -> Urgency.ROUTINE;
           case INSTALL_GATE, PERMIT_STANDBY, REMOVE_GATE, RESTORE_POLICY -> Urgency.ROUTINE;
         };

@@ -104,10 +104,24 @@ public final class DriverDevices implements Devices, AutoCloseable {
 
   @Override
   public CompletableFuture<CallResult> perform(Task task) {
-    return submit(
+    Job job =
         new Job(
             task,
-            (device, host, deadline) -> new DriverInvocation(device, task, deadline).invoke()));
+            (device, host, deadline) -> new DriverInvocation(device, task, deadline).invoke());
+    CompletableFuture<CallResult> result = submit(job);
+    DrillCall drill = task.drill();
+    if (drill != null) {
+      var unused =
+          drill
+              .cancelled()
+              .thenRun(
+                  () -> {
+                    if (!result.isDone()) {
+                      job.expire();
+                    }
+                  });
+    }
+    return result;
   }
 
   /**

@@ -5,6 +5,7 @@ import io.fenceline.driver.Deadline;
 import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.HoldableRoute;
 import io.fenceline.driver.Machine;
@@ -30,6 +31,7 @@ import io.fenceline.engine.port.Devices;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.call.RestartLimits;
 import io.fenceline.model.state.Action;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -114,8 +116,16 @@ final class DriverInvocation {
       case HOLD_ROUTE -> as(HoldableRoute.class, route -> outcome(route.hold(call, destination())));
       case RELEASE_ROUTE ->
           as(HoldableRoute.class, route -> outcome(route.release(call, destination())));
+      case MEASURE_LAG -> as(Drillable.class, db -> lag(db.measureLag(call)));
+      case MAKE_COPY -> as(Drillable.class, db -> outcome(db.makeCopy(call, drill().progress())));
+      case PROMOTE_COPY -> as(Drillable.class, db -> outcome(db.promoteCopy(call)));
+      case CHECK_COPY ->
+          as(
+              Drillable.class,
+              db -> outcome(db.checkCopy(call, Objects.requireNonNull(drill().check()))));
+      case REMOVE_COPY -> as(Drillable.class, db -> outcome(db.removeCopy(call)));
       // The engine answers these itself.
-      case LAST_IN_STEP, WATCH_COMMITS, WATCH_ROUTE -> unsupported();
+      case LAST_IN_STEP, WATCH_COMMITS, WATCH_ROUTE, WATCH_DRILL -> unsupported();
     };
   }
 
@@ -137,6 +147,19 @@ final class DriverInvocation {
 
   private RouteDestination destination() {
     return Objects.requireNonNull(task.destination());
+  }
+
+  private Devices.DrillCall drill() {
+    return Objects.requireNonNull(task.drill());
+  }
+
+  /** A negative lag counts as unknown, because it would meet every objective. */
+  private CallResult lag(Optional<Duration> lag) {
+    String millis =
+        lag.filter(found -> !found.isNegative())
+            .map(found -> Long.toString(found.toMillis()))
+            .orElse(null);
+    return CallResult.of(task.began(), Outcome.done(""), millis);
   }
 
   private CallResult routeRead(RouteReading reading) {

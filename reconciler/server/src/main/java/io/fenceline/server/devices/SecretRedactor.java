@@ -78,6 +78,7 @@ final class SecretRedactor implements Host {
         result.commitState(),
         null,
         clean(result.routeReading()),
+        null,
         null);
   }
 

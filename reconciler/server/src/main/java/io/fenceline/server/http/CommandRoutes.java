@@ -40,6 +40,9 @@ record CommandRoutes(NodeApi node, Router router) {
         ApiRequest.Abort.class,
         body -> new Command.Abort(body.acceptDataLoss()));
     onPlan("restart", OPERATOR, ApiRequest.Restart.class, ApiRequest.Restart::toCommand);
+    onPlan("drill", OPERATOR, ApiRequest.Drill.class, ApiRequest.Drill::toCommand);
+    onPlan(
+        "drill/cancel", OPERATOR, ApiRequest.CancelDrill.class, body -> new Command.CancelDrill());
     onPlan("pause", OPERATOR, ApiRequest.Pause.class, body -> new Command.Pause(body.seconds()));
     onPlan("resume", OPERATOR, ApiRequest.Resume.class, body -> new Command.Resume());
     onPlan(

@@ -1,5 +1,6 @@
 package io.fenceline.server.metrics;
 
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
@@ -16,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +67,7 @@ final class PlanGauges {
     addFindings(status);
     addReplication(plan, status.replication());
     addSelfFence(plan, status.selfFence());
+    addDrill(plan, status.drill());
     status.sites().forEach((name, site) -> addSite(plan, name, site));
   }
 
@@ -129,6 +132,34 @@ final class PlanGauges {
           .family("replication_lag_seconds", "For at least how long every standby has been behind")
           .seconds(lag, "plan", plan);
     }
+  }
+
+  private void addDrill(String plan, DrillStatus drill) {
+    DrillStatus.Result last = drill.last();
+    if (last == null) {
+      return;
+    }
+    gauges
+        .family("drill_passed", "Whether the last drill passed")
+        .flag(last.passed(), "plan", plan);
+    Optional.ofNullable(drill.lastPassedAt())
+        .ifPresent(
+            passed ->
+                gauges
+                    .family("drill_age_seconds", "How long ago a drill last passed")
+                    .seconds(Duration.between(passed, now), "plan", plan));
+    Optional.ofNullable(last.recoverySeconds())
+        .ifPresent(
+            recovery ->
+                gauges
+                    .family("drill_recovery_seconds", "The recovery time in the last drill")
+                    .seconds(recovery, "plan", plan));
+    Optional.ofNullable(last.lagSeconds())
+        .ifPresent(
+            lag ->
+                gauges
+                    .family("drill_lag_seconds", "The data lag in the last drill")
+                    .seconds(lag, "plan", plan));
   }
 
   private void addSelfFence(String plan, PlanStatus.@Nullable SelfFenceStatus selfFence) {

@@ -496,6 +496,7 @@ class DriverDevicesTest {
             !plan.equals("urgent"),
             () -> false,
             null,
+            null,
             null));
   }
 

@@ -2,6 +2,7 @@ package io.fenceline.server.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.model.access.TokenRole;
@@ -158,7 +159,8 @@ class ConsoleRoutesTest extends ApiFixture {
             null,
             null,
             ReplicationStatus.UNKNOWN,
-            Map.of()));
+            Map.of(),
+            DrillStatus.NONE));
   }
 
   private List<String> names(String query) {

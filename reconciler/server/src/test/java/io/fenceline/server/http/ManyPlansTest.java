@@ -139,6 +139,7 @@ class ManyPlansTest extends ApiFixture {
         Generation.NONE,
         List.of(),
         null,
+        null,
         null);
   }
 }

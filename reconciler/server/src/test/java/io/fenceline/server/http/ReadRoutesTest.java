@@ -189,6 +189,7 @@ class ReadRoutesTest extends ApiFixture {
         Generation.NONE,
         List.of(),
         null,
+        null,
         null);
   }
 }

@@ -194,6 +194,7 @@ class GaugeSetTest {
         new Generation(generation),
         List.of(),
         new Milestone(kind, null, "", Duration.ofSeconds(at), null),
+        null,
         null);
   }
 }

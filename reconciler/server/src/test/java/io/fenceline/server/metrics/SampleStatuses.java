@@ -1,5 +1,6 @@
 package io.fenceline.server.metrics;
 
+import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.driver.FenceState;
@@ -96,7 +97,8 @@ public final class SampleStatuses {
         null,
         null,
         ReplicationStatus.UNKNOWN,
-        Map.of());
+        Map.of(),
+        DrillStatus.NONE);
   }
 
   public static Finding atStandby(Finding.Code code, String message) {

@@ -242,6 +242,7 @@ class AuditTest extends AdoptedPlanFixture {
         e.generation(),
         e.evidence(),
         e.milestone(),
+        null,
         null);
   }
 }

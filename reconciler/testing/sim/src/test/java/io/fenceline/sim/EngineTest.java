@@ -221,7 +221,9 @@ class EngineTest {
         null,
         List.of(),
         plan.replication(),
-        List.of());
+        List.of(),
+        plan.drill(),
+        plan.objectives());
   }
 
   private static boolean isActive(Simulation sim, SiteName site) {

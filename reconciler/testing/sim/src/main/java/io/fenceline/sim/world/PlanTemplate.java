@@ -8,12 +8,14 @@ import io.fenceline.driver.RouteDevice;
 import io.fenceline.driver.SettingKind;
 import io.fenceline.driver.Settings;
 import io.fenceline.model.plan.ClientRoute;
+import io.fenceline.model.plan.DrillPolicy;
 import io.fenceline.model.plan.Endpoint;
 import io.fenceline.model.plan.FailoverPolicy;
 import io.fenceline.model.plan.Fencing;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.Move;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.Objectives;
 import io.fenceline.model.plan.Plan;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.ReplicationPolicy;
@@ -130,7 +132,9 @@ public record PlanTemplate(Map<String, String> settings) {
         replication(),
         hasRoutes()
             ? list("routes", "").stream().map(TargetName::new).map(this::route).toList()
-            : List.of());
+            : List.of(),
+        DrillPolicy.DEFAULT,
+        Objectives.NONE);
   }
 
   public boolean hasRoutes() {

@@ -111,7 +111,9 @@ final class SimDrivers {
       case RESTART -> CallResult.of(began, instance.restarts().stop(task), null);
       case READ_COMMITS, APPLY_REQUIRED -> callCommits(task, instance);
       case MAINTAIN_REPLICATION -> CallResult.of(began, Outcome.done(""), null);
-      case LAST_IN_STEP, WATCH_COMMITS ->
+      case MEASURE_LAG, MAKE_COPY, PROMOTE_COPY, CHECK_COPY, REMOVE_COPY ->
+          throw new IllegalArgumentException("no simulated workload can be drilled");
+      case LAST_IN_STEP, WATCH_COMMITS, WATCH_DRILL ->
           throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->
           CallResult.of(
