@@ -55,6 +55,11 @@ public final class TestCluster implements AutoCloseable {
         fence | arm) : >"$2.$3" ;;
         unfence | disarm) rm -f "$2.$3" ;;
         renew) [ -f "$2.$3" ] ;;
+        drill-lag) echo 0.25 ;;
+        drill-copy) : >"$2.$3.copy"; while [ -f "$2.$3.copy-hangs" ]; do sleep 0.05; done ;;
+        drill-promote) echo "open $2.$3.copy" ;;
+        drill-check) [ -f "$2.$3.copy" ] ;;
+        drill-remove) rm -f "$2.$3.copy" ;;
         *) exit 3 ;;
       esac
       """;

@@ -2,6 +2,8 @@ package io.fenceline.drivers.exec;
 
 import io.fenceline.driver.Call;
 import io.fenceline.driver.Deadman;
+import io.fenceline.driver.DrillCheck;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -14,17 +16,21 @@ import io.fenceline.driver.StartGate;
 import io.fenceline.drivers.support.ActionOutput;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.Subprocess;
+import java.time.Duration;
+import java.util.Optional;
 
 /** A fence, a shield or a dead-man switch that is the operator's program. */
-final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
+final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman, Drillable {
   private static final int WOULD_DISCARD = 65;
 
   private final Settings settings;
   private final ExecProgram program;
+  private final ExecDrill drill;
 
   ExecDevice(Settings settings, Host host) {
     this.settings = settings;
     this.program = new ExecProgram(settings, host);
+    this.drill = new ExecDrill(settings, program, host);
   }
 
   @Override
@@ -116,6 +122,31 @@ final class ExecDevice implements StartGate, Standby, ReadinessSource, Deadman {
   @Override
   public Outcome removeGate(Call call) {
     return gateAction("remove-gate", call);
+  }
+
+  @Override
+  public Optional<Duration> measureLag(Call call) {
+    return drill.measureLag(call);
+  }
+
+  @Override
+  public Outcome makeCopy(Call call, CopyProgress progress) {
+    return drill.makeCopy(call);
+  }
+
+  @Override
+  public Outcome promoteCopy(Call call) {
+    return drill.promoteCopy(call);
+  }
+
+  @Override
+  public Outcome checkCopy(Call call, DrillCheck check) {
+    return drill.checkCopy(call, check);
+  }
+
+  @Override
+  public Outcome removeCopy(Call call) {
+    return drill.removeCopy(call);
   }
 
   /**

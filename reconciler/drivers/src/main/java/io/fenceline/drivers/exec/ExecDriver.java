@@ -19,7 +19,7 @@ public final class ExecDriver extends BuiltInDriver {
   public ExecDriver() {
     super(
         "exec",
-        kind(SettingKind.NOT_A_DESTINATION, "expires_seconds"),
+        kind(SettingKind.NOT_A_DESTINATION, "expires_seconds", "drill"),
         kind(SettingKind.ENABLES_START_GATE, "start_gate"));
   }
 
@@ -37,12 +37,19 @@ public final class ExecDriver extends BuiltInDriver {
     if (hasStartGate(settings)) {
       description.abilities(Ability.START_GATE);
     }
+    if (hasDrill(settings)) {
+      description.abilities(Ability.DRILL);
+    }
     return description.abilities(Ability.FENCE, Ability.READINESS, Ability.STANDBY).build();
   }
 
   @Override
   public Device open(Settings settings, Host host) {
     return new ExecDevice(settings, host);
+  }
+
+  static boolean hasDrill(Settings settings) {
+    return settings.flag("drill").orElse(false);
   }
 
   static boolean hasStartGate(Settings settings) {

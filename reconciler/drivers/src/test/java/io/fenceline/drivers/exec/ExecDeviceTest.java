@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Call;
+import io.fenceline.driver.DrillCheck;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Perimeter;
@@ -339,6 +340,50 @@ class ExecDeviceTest {
     await()
         .atMost(TIMEOUT)
         .until(() -> pids.stream().allMatch(pid -> ProcessTable.find(pid).isEmpty()));
+  }
+
+  @Test
+  void aProgramThatIgnoresUnknownActionsPassesNoDrill() throws IOException {
+    ExecDevice device = device("echo $1 >> actions");
+    assertThat(device.measureLag(call())).isEmpty();
+    assertThat(device.makeCopy(call(), (done, total) -> {}).kind())
+        .isEqualTo(Outcome.Kind.UNSUPPORTED);
+    assertThat(dir.resolve("actions")).doesNotExist();
+    assertThat(new ExecDriver().describe(new Settings(Map.of("command", "agent"))).abilities())
+        .doesNotContain(Ability.DRILL);
+  }
+
+  @Test
+  void aLagIsANumberOfSecondsOrUnknown() throws IOException {
+    Map<String, Object> drills = Map.of("drill", true);
+    assertThat(device("echo 1.25", drills).measureLag(call())).contains(Duration.ofMillis(1250));
+    for (String script : List.of("exit 3", "echo -1", "echo 1,5", "true", "echo 0; exit 1")) {
+      assertThat(device(script, drills).measureLag(call())).as(script).isEmpty();
+    }
+  }
+
+  @Test
+  void aCheckCannotChooseItsProgramsAction() throws IOException {
+    ExecDevice device = device("echo \"$@\" > arguments", Map.of("drill", true));
+    device.checkCopy(
+        call(), new DrillCheck("one", null, null, "agent", List.of("fence", "dc1"), TIMEOUT));
+    assertThat(dir.resolve("arguments")).hasContent("drill-check fence dc1");
+  }
+
+  @Test
+  void removingACopyKillsWhatTheDrillLeftRunningAndNothingElse() throws IOException {
+    String script = "[ $1 = drill-remove ] || { setsid sleep 600 & echo $! > $1.pid; }";
+    Map<String, Object> drills = Map.of("drill", true);
+    device(script, drills).unfence(call());
+    device(script, drills).makeCopy(call(), (done, total) -> {});
+    long workload = Long.parseLong(Files.readString(dir.resolve("unfence.pid")).strip());
+    long copy = Long.parseLong(Files.readString(dir.resolve("drill-copy.pid")).strip());
+    await().atMost(TIMEOUT).until(() -> ProcessTable.read(copy, "cmdline").startsWith("sleep"));
+
+    assertThat(device(script, drills).removeCopy(call()).kind()).isEqualTo(Outcome.Kind.DONE);
+    await().atMost(TIMEOUT).until(() -> ProcessTable.find(copy).isEmpty());
+    assertThat(ProcessTable.find(workload)).isPresent();
+    ProcessHandle.of(workload).orElseThrow().destroyForcibly();
   }
 
   @Test

@@ -14,6 +14,7 @@ import io.fenceline.driver.Description;
 import io.fenceline.driver.Description.Role;
 import io.fenceline.driver.Description.RunsOn;
 import io.fenceline.driver.Device;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.HoldableRoute;
 import io.fenceline.driver.Place;
@@ -55,6 +56,8 @@ final class DeclarationChecks {
           Map.entry(Ability.REPLICATION, Replication.class),
           Map.entry(Ability.SWITCHOVER, Switchover.class),
           Map.entry(Ability.STANDBY_START, StandbyStart.class),
+          Map.entry(Ability.DRILL, Drillable.class),
+          Map.entry(Ability.DRILL_SQL, Drillable.class),
           Map.entry(Ability.DEADMAN, Deadman.class),
           Map.entry(Ability.START_GATE, StartGate.class),
           Map.entry(Ability.POWER_RESTORE, PowerRestore.class),
