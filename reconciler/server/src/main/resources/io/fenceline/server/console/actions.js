@@ -4,8 +4,8 @@
 import { el } from './dom.js';
 
 const ATTESTATION =
-  'An attestation is not a fence. If the site is in fact running, it can go on accepting writes that will be lost. ' +
-  'Attest only what someone has seen: the power is off, or the host is destroyed.';
+  'An attestation is not a fence: if the site is running, it can accept writes that will be lost. ' +
+  'Attest only what someone has seen, such as a power cut.';
 
 // The API requires a reason with an attestation, but the dry run is sent before the operator has typed one.
 const attesting = (sites, reason) => (sites.length > 0 ? { sites, reason: reason || 'dry run' } : undefined);

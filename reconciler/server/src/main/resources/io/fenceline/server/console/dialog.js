@@ -1,11 +1,12 @@
 // Every change goes through this dialog. It shows a dry run, has the operator type the plan's name,
 // and then sends the same request, which the node refuses if the generation has changed since.
-// An action that has no dry run states its effect instead.
+// An action that has no dry run states its effect instead. The warning and the verdict are in the
+// footer, with the confirm button, so that the button is never in sight without them.
 
 import { planPath, post } from './api.js';
 import { el, patch } from './dom.js';
 import { callout, facts, findings } from './parts.js';
-import { capital } from './words.js';
+import { capital, count } from './words.js';
 
 const DRY_RUN_LASTS_MILLIS = 120_000;
 
@@ -77,6 +78,7 @@ export function openDialog(action, page) {
       page.onAccepted();
     } catch (error) {
       failure = error;
+      if (!dialog.open) showLateFailure(action.title(name), error);
     }
     sending = false;
     redraw();
@@ -90,19 +92,35 @@ export function openDialog(action, page) {
       field('confirmation', ['Type ', el('b', name), ' to confirm'], { disabled: !trial.result?.allowed, spellcheck: 'false', autocapitalize: 'off' }));
   }
 
+  /** The dry run's result in one line. It is green only while it can be trusted. */
+  function verdict() {
+    const { result, error, generation } = trial;
+    if (failure) return failed(failure);
+    if (page.whyDisabled()) return callout('bad', 'This view is out of date.', el('p', 'What the dialog shows may no longer be true.'));
+    if (outdated()) return callout('warn', outdated());
+    if (!action.dryRun) return callout('warn', action.effect);
+    if (error) return callout('bad', 'The dry run failed.', el('p', error.message));
+    if (!result) return callout('busy', 'Reading the devices for a dry run…');
+    const tone = !result.allowed ? 'bad' : result.blockers.length > 0 ? 'warn' : 'good';
+    const notes = result.refusals.length + result.blockers.length + result.warnings.length;
+    const showNotes = () => dialog.querySelector('.body section').scrollIntoView();
+    return callout(tone, `Dry run at generation ${generation}: ${result.summary}.`,
+      notes > 0 && [' ', el('button.link', { type: 'button', onclick: showNotes }, result.allowed ? `Read ${count(notes, 'warning')}` : 'See why')]);
+  }
+
   function redraw() {
     if (!dialog.isConnected) return;
     const caution = action.caution?.(choices);
     const stop = obstacle();
     patch(dialog, el('form', { onsubmit },
       el('h2', { id: 'dialog-title', tabindex: -1, autofocus: true }, action.title(name)),
-      el('div.body',
+      el(page.whyDisabled() || outdated() ? 'div.body.doubted' : 'div.body',
         action.fields && el('fieldset.choices', { disabled: sending }, action.fields(page.plan(), choices, choose)),
-        el('section', { 'aria-label': action.dryRun ? 'Dry run' : 'Effect', 'aria-live': 'polite', tabindex: 0 },
-          caution && callout('warn', 'Be sure that the site is down.', el('p', caution)),
-          action.dryRun ? forecast(trial) : callout('warn', action.effect))),
+        action.dryRun && el('section', { 'aria-label': 'Dry run', tabindex: 0 }, trial.result && forecast(trial.result))),
       el('footer',
-        el('div', { role: 'alert' }, outdated() && callout('warn', outdated()), failure && failed(failure)),
+        el('div.verdict', { role: 'status' },
+          caution && !failure && callout('warn', 'Be sure that the site is down.', ` ${caution}`),
+          verdict()),
         action.call && confirmation(),
         el('div.buttons',
           el('span.muted', { id: 'obstacle' }, action.call ? stop : 'A dry run changes nothing.'),
@@ -117,18 +135,25 @@ export function openDialog(action, page) {
   return { redraw };
 }
 
-function forecast({ result, error, generation }) {
-  if (error) return callout('bad', 'The dry run failed.', el('p', error.message));
-  if (!result) return callout('busy', 'Reading the devices for a dry run…');
-  const tone = !result.allowed ? 'bad' : result.blockers.length > 0 ? 'warn' : 'good';
+function forecast(result) {
   return [
-    callout(tone, `Dry run at generation ${generation}: ${result.summary}.`),
     findings('bad', result.refusals),
     findings('warn', result.blockers),
     findings('info', result.warnings),
     facts(['Data at risk', result.data_at_risk], result.debts.length > 0 && ['Would owe a fence', result.debts.join(', ')]),
     el('ol.course', result.steps.map((step) => el('li', capital(step.text)))),
   ];
+}
+
+/** The dialog was closed, or its page was left, before the answer came. */
+export function showLateFailure(title, error) {
+  const dialog = document.body.appendChild(el('dialog', { role: 'alertdialog', 'aria-label': title },
+    el('form',
+      el('h2', { tabindex: -1, autofocus: true }, title),
+      el('div.body', failed(error)),
+      el('footer', el('div.buttons', el('span'), el('button', { type: 'button', onclick: () => dialog.close() }, 'Close'))))));
+  dialog.addEventListener('close', () => dialog.remove());
+  dialog.showModal();
 }
 
 /** A 4xx response means that nothing changed. After any other error, the operation may have started. */
