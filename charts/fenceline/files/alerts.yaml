@@ -297,3 +297,17 @@ groups:
         annotations:
           summary: The token {{ $labels.token }} expires within 14 days, or has just expired
           runbook: docs/reference/alerts.md#fencelinetokenexpiring
+
+      - alert: FencelineDrillFailed
+        expr: max by (installation, plan) (fenceline_attention{code=~"DRILL_FAILED|DRILL_COPY_LEFT"})
+        labels: {severity: warning}
+        annotations:
+          summary: The last drill of {{ $labels.plan }} failed, or its copy cannot be removed
+          runbook: docs/reference/alerts.md#fencelinedrillfailed
+
+      - alert: FencelineDrillOverdue
+        expr: max by (installation, plan) (fenceline_attention{code="DRILL_OVERDUE"})
+        labels: {severity: warning}
+        annotations:
+          summary: No drill of {{ $labels.plan }} has passed within its schedule
+          runbook: docs/reference/alerts.md#fencelinedrilloverdue

@@ -57,6 +57,8 @@ class CommandRoutesTest extends ApiFixture {
             "{'reason':'fire','release_networks':['192.0.2.11','2001:DB8:0::/48']}",
             TokenRole.ADMIN,
             new Command.Decommission(DC1, List.of("192.0.2.11/32", "2001:db8::/48"))),
+        arguments("/drill", "", TokenRole.OPERATOR, new Command.Drill(null, Duration.ZERO)),
+        arguments("/drill/cancel", "", TokenRole.OPERATOR, new Command.CancelDrill()),
         arguments("/restart", "", TokenRole.OPERATOR, Command.Restart.rolling()),
         arguments(
             "/restart",

@@ -27,6 +27,9 @@ class OpenApiAnswersTest {
   private static final String PLAN = " /api/v1/availability-plans/erp";
   private static final String EVACUATIONS = " /api/v1/evacuations";
 
+  private static final String PLAN_FILE =
+      SelfFenceStatusTest.BACKED.replace("args: [dc2, db]", "args: [dc2, db], drill: true");
+
   private TestCluster cluster;
   private OpenApiCheckingClient api;
 
@@ -34,7 +37,7 @@ class OpenApiAnswersTest {
   void everyAnswerFitsTheDocument(@TempDir Path directory) throws Exception {
     try (TestCluster started = new TestCluster(directory)) {
       cluster = started;
-      cluster.commit(SelfFenceStatusTest.BACKED, false);
+      cluster.commit(PLAN_FILE, false);
       Path secret = Files.writeString(directory.resolve("hook"), "sesame");
       api =
           new OpenApiCheckingClient(
@@ -116,6 +119,10 @@ class OpenApiAnswersTest {
     api.call(200, "POST" + PLAN + "/restart", "{'site':'dc2','dry_run':true}");
     api.call(409, "POST" + PLAN + "/restart");
     api.call(200, "POST" + EVACUATIONS, "{'from':'dc1','to':'dc2','dry_run':true}");
+    api.call(409, "POST" + PLAN + "/drill", "{'site':'dc1'}");
+    finish("/drill", "{'keep_seconds':600}");
+    look();
+    finish("/drill/cancel", "{}");
     finish("/pause", "{'seconds':600}");
     look();
     finish("/resume", "");
@@ -143,7 +150,7 @@ class OpenApiAnswersTest {
   }
 
   private void changeTheRepository() throws Exception {
-    String replaced = SelfFenceStatusTest.BACKED.replace("[dc1, db]", "[dc1, new]");
+    String replaced = PLAN_FILE.replace("[dc1, db]", "[dc1, new]");
     String moved = replaced + "move: {to: dc1, from_generation: 1}\n";
     assertThat(api.call(200, "POST /api/v1/dry-runs", zip(moved)).body()).contains("HELD");
     String commit = cluster.commit(replaced, true);
