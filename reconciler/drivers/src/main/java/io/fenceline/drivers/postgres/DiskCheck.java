@@ -133,7 +133,7 @@ final class DiskCheck {
 
   /** Some network and FUSE file systems report no size, and are not judged. */
   static Optional<WorkloadProblem> judgeSpace(Path path, long free, long total, long needed) {
-    if (total == 0 || free >= Math.max(needed, Math.min(total / 10, AMPLE_BYTES))) {
+    if (total == 0 || free >= Math.max(needed, ampleBytes(total))) {
       return Optional.empty();
     }
     return Optional.of(
@@ -147,6 +147,11 @@ final class DiskCheck {
                 DISK_FILLING,
                 "the disk of %s has only %s free of %s".formatted(path, size(free), size(total)),
                 freeSpace(path)));
+  }
+
+  /** The free space below which a disk of this size is filling up. */
+  static long ampleBytes(long total) {
+    return Math.min(total / 10, AMPLE_BYTES);
   }
 
   private static String freeSpace(Path path) {

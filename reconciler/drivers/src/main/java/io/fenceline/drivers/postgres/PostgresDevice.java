@@ -3,6 +3,8 @@ package io.fenceline.drivers.postgres;
 import io.fenceline.driver.Call;
 import io.fenceline.driver.CommitState;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.DrillCheck;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Inspection;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Readiness;
@@ -22,6 +24,7 @@ import io.fenceline.driver.WorkloadProblem;
 import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DeviceText;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -43,7 +46,8 @@ final class PostgresDevice
         ReplicationUpkeep,
         SynchronousCommit,
         Switchover,
-        Restartable {
+        Restartable,
+        Drillable {
   private final ReentrantLock changeLock = new ReentrantLock(true);
 
   /** The number of promotions that are running or waiting for the change lock. */
@@ -60,6 +64,7 @@ final class PostgresDevice
   private final ServerRestart restart;
   private final SlotUpkeep slots;
   private final SynchronousCommits commits;
+  private final PostgresDrill drill;
 
   /**
    * @param afterStep lets a test interrupt a rewind or rebuild at each of its steps
@@ -73,6 +78,7 @@ final class PostgresDevice
     this.restart = new ServerRestart(instance, gate);
     this.slots = new SlotUpkeep(instance, changeLock);
     this.commits = new SynchronousCommits(instance, gate, changeLock);
+    this.drill = new PostgresDrill(instance);
     this.readiness = new StandbyLagCheck(instance);
     this.rejoin = new StandbyRejoin(instance, role, afterStep);
     this.switchover = new PostgresSwitchover(instance, role, SwitchoverPreparation.STALL_LIMIT);
@@ -316,6 +322,31 @@ final class PostgresDevice
   @Override
   public List<WorkloadProblem> inspectPeer(Call call) {
     return PostgresInspection.ofPeer(instance, call);
+  }
+
+  @Override
+  public Optional<Duration> measureLag(Call call) {
+    return drill.measureLag(call);
+  }
+
+  @Override
+  public Outcome makeCopy(Call call, CopyProgress progress) {
+    return DeviceErrors.catchAsOutcome(() -> drill.makeCopy(call, progress));
+  }
+
+  @Override
+  public Outcome promoteCopy(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> drill.promoteCopy(call));
+  }
+
+  @Override
+  public Outcome checkCopy(Call call, DrillCheck check) {
+    return DeviceErrors.catchAsOutcome(() -> drill.checkCopy(call, check));
+  }
+
+  @Override
+  public Outcome removeCopy(Call call) {
+    return DeviceErrors.catchAsOutcome(() -> drill.removeCopy(call));
   }
 
   @Override

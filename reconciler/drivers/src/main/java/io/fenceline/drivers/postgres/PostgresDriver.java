@@ -57,7 +57,7 @@ public final class PostgresDriver extends BuiltInDriver {
         .abilities(Ability.FENCE, Ability.START_GATE, Ability.CHEAP_READS)
         .abilities(Ability.STANDBY, Ability.STANDBY_START, Ability.READINESS, Ability.REPLICATION)
         .abilities(Ability.SWITCHOVER, Ability.RESTART, Ability.REPLICATION_UPKEEP)
-        .abilities(Ability.SYNCHRONOUS_COMMIT)
+        .abilities(Ability.SYNCHRONOUS_COMMIT, Ability.DRILL, Ability.DRILL_SQL)
         .credentialKeys("user", "password", "replication_user", "replication_password")
         .replicationEndpoint(new Description.ReplicationEndpoint("PostgreSQL", host, own.port()))
         .build();

@@ -150,6 +150,18 @@ final class PostgresPrograms {
     return asOwner(required(program), List.of(arguments), deadline).run(deadline).orThrow();
   }
 
+  /** A shell script, with its arguments. */
+  Subprocess shell(String script, List<String> arguments, Deadline deadline) {
+    List<String> words = new ArrayList<>(List.of("-c", script, "sh"));
+    words.addAll(arguments);
+    return asOwner(Path.of("/bin/sh"), words, deadline);
+  }
+
+  /** setpriv and the options with which it runs a program as the owner. */
+  List<String> ownerPrefix(Deadline deadline) {
+    return account(deadline).prefix();
+  }
+
   /**
    * For the doctor. A check runs only some of these programs, so a missing one would otherwise show
    * only when it was needed.
@@ -226,7 +238,7 @@ final class PostgresPrograms {
         id, listed ? entry[0] : "postgres", listed ? entry[5] : "/", List.copyOf(prefix));
   }
 
-  private Path bin(Deadline deadline) {
+  Path bin(Deadline deadline) {
     String version = directory.version();
     Installation known = installation;
     if (known == null || !known.version().equals(version)) {

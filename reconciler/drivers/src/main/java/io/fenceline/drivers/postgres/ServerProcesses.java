@@ -49,7 +49,7 @@ final class ServerProcesses {
     return left.isEmpty();
   }
 
-  private List<Long> search() {
+  List<Long> search() {
     String[] names = new File("/proc").list();
     if (names == null) {
       throw new DeviceException("cannot list the processes in /proc");

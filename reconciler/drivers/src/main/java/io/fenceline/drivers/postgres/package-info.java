@@ -18,7 +18,8 @@
  *       {@code UnreplicatedData}, prepares with {@code SwitchoverPreparation}, follows the stop
  *       with {@code ShutdownWatch}, and archives what was left with {@code SavedWalArchiver};
  *   <li>standby and route, after a failover: {@code StandbyRejoin}, then {@code HistoryComparison}
- *       and, if the server has diverged, {@code DataDirRewrite}.
+ *       and, if the server has diverged, {@code DataDirRewrite};
+ *   <li>a drill: {@code PostgresDrill}.
  * </ul>
  *
  * <p>A data directory is in one of these states:
