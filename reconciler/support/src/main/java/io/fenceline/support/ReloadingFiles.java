@@ -37,20 +37,29 @@ public final class ReloadingFiles<T> implements Supplier<T> {
    * @param read may throw {@link UserException}, which only this first time passes on
    */
   public ReloadingFiles(String description, List<Path> files, Supplier<T> read) {
+    this(description, files, read, new Loaded<>(version(files), read.get()));
+  }
+
+  /** For files that need not be usable yet. The value is {@code initial} until they are. */
+  public ReloadingFiles(String description, List<Path> files, Supplier<T> read, T initial) {
+    this(description, files, read, new Loaded<>(List.of(), initial));
+  }
+
+  private ReloadingFiles(String description, List<Path> files, Supplier<T> read, Loaded<T> loaded) {
     this.description = description;
     this.files = List.copyOf(files);
     this.read = read;
-    this.loaded = new Loaded<>(version(), read.get());
+    this.loaded = loaded;
   }
 
   @Override
   public T get() {
     Loaded<T> seen = loaded;
-    return seen.version().equals(version()) ? seen.value() : reload();
+    return seen.version().equals(version(files)) ? seen.value() : reload();
   }
 
   private synchronized T reload() {
-    List<Map<String, Object>> version = version();
+    List<Map<String, Object>> version = version(files);
     if (!version.equals(loaded.version())) {
       try {
         loaded = new Loaded<>(version, read.get());
@@ -65,7 +74,7 @@ public final class ReloadingFiles<T> implements Supplier<T> {
     return loaded.value();
   }
 
-  private List<Map<String, Object>> version() {
+  private static List<Map<String, Object>> version(List<Path> files) {
     return files.stream().map(ReloadingFiles::version).toList();
   }
 

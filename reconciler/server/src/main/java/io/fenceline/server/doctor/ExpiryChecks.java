@@ -7,6 +7,8 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.LinkedHashMap;
 
 /** The doctor's warnings of certificates and tokens that are about to expire. */
 public final class ExpiryChecks {
@@ -14,14 +16,16 @@ public final class ExpiryChecks {
 
   public static List<DoctorFinding> check(CredentialApi credentials, Instant now) {
     Instant soon = now.plus(CredentialApi.EXPIRY_WARNING);
-    List<DoctorFinding> found = new ArrayList<>();
+    Map<CertificateExpiry, List<String>> nodes = new LinkedHashMap<>();
     credentials
         .certificates()
         .forEach(
             (node, certificates) ->
                 certificates.stream()
                     .filter(certificate -> certificate.expires().isBefore(soon))
-                    .forEach(certificate -> found.add(expiring(node, certificate, now))));
+                    .forEach(certificate -> nodes.computeIfAbsent(certificate, first -> new ArrayList<>()).add(node.value())));
+    List<DoctorFinding> found = new ArrayList<>();
+    nodes.forEach((certificate, users) -> found.add(expiring(users, certificate, now)));
     for (CredentialApi.ListedToken token : credentials.tokens()) {
       Instant expires = token.expires();
       if (expires != null && expires.isBefore(soon) && token.isWorthWatching(now)) {
@@ -37,16 +41,18 @@ public final class ExpiryChecks {
     return found;
   }
 
-  private static DoctorFinding expiring(NodeName node, CertificateExpiry certificate, Instant now) {
+  private static DoctorFinding expiring(List<String> nodes, CertificateExpiry certificate, Instant now) {
     boolean ofEtcd = certificate.use() == CertificateExpiry.Use.ETCD_SERVER;
     return new DoctorFinding(
         certificate.expires().isAfter(now)
             ? DoctorFinding.Severity.WARNING
             : DoctorFinding.Severity.ERROR,
         DoctorFinding.Code.CERTIFICATE_EXPIRING,
-        "%s%s (%s) %s"
+        "%s %s %s, %s (%s) %s"
             .formatted(
-                ofEtcd ? "" : "on node " + node + ", ",
+                ofEtcd ? "as seen from" : "on",
+ nodes.size() == 1 ? "node" : "nodes",
+ String.join(", ", nodes),
                 certificate.use().description(),
                 certificate.source(),
                 when(certificate.expires(), now)),

@@ -18,6 +18,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import io.fenceline.engine.port.Store;
+import io.fenceline.stores.etcd.EtcdStore;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -44,7 +46,7 @@ final class CredentialWatcher implements AutoCloseable {
   private TokenFile.@Nullable Contents lastTokens;
   private List<CertificateExpiry> lastCertificates = List.of();
 
-  CredentialWatcher(ServerConfig config, Authenticator tokens, CredentialApi cluster) {
+  CredentialWatcher(ServerConfig config, Store store, Authenticator tokens, CredentialApi cluster) {
     this.node = config.node().name();
     this.tokens = tokens;
     this.cluster = cluster;
@@ -56,6 +58,9 @@ final class CredentialWatcher implements AutoCloseable {
     if (etcd != null) {
       watchChain(Use.ETCD_CLIENT, etcd.tls().certificate());
       watchAuthorities(Use.ETCD_AUTHORITY, etcd.tls().authority());
+    }
+    if (store instanceof EtcdStore members) {
+      certificates.add(members::certificates);
     }
     BotConfig bot = config.reviews().bot();
     watchAuthorities(Use.FORGE_AUTHORITY, bot == null ? null : bot.forge().caFile());
@@ -85,6 +90,7 @@ final class CredentialWatcher implements AutoCloseable {
     watch(use, file, Collections::max);
   }
 
+  /** A file that cannot be read has no date yet. Whatever needs the file reports that itself. */
   private void watch(Use use, @Nullable Path file, Function<List<Instant>, Instant> decisive) {
     if (file != null) {
       certificates.add(
@@ -94,7 +100,8 @@ final class CredentialWatcher implements AutoCloseable {
               () ->
                   List.of(
                       new CertificateExpiry(
-                          use, file.toString(), decisive.apply(TlsFiles.expiries(file))))));
+                          use, file.toString(), decisive.apply(TlsFiles.expiries(file)))),
+ List.of()));
     }
   }
 

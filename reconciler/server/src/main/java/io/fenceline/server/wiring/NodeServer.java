@@ -155,7 +155,7 @@ public final class NodeServer implements AutoCloseable {
                     config.dataDir(),
                     gitRoutes(config, node, drivers)))
             .url();
-    resources.add(new CredentialWatcher(config, tokens, node.credentials()));
+    resources.add(new CredentialWatcher(config, store, tokens, node.credentials()));
     logStartup(config);
     resources.add(new ReleaseLog(config.dataDir()).follow());
     notifier.start(node);

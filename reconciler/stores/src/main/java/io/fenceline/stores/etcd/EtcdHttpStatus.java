@@ -11,7 +11,12 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 import java.net.URI;
 import java.security.GeneralSecurityException;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -21,8 +26,14 @@ import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 
-/** Reads a member's {@code /metrics} and {@code /health}, which need no etcd user. It blocks. */
-record EtcdHttpStatus(URI endpoint, Supplier<ChannelCredentials> tls, Duration timeout) {
+/**
+ * Reads a member's {@code /metrics} and {@code /health}, which need no etcd user. It blocks.
+ *
+ * @param onCertificate told when the chain that the member presents expires. Each request makes a
+ *     new TLS session and so sees a renewal, which a gRPC connection that stays open does not
+ */
+record EtcdHttpStatus(
+    URI endpoint, Supplier<ChannelCredentials> tls, Duration timeout, Consumer<Instant> onCertificate) {
   private static final int MAX_BYTES = 4 << 20;
   private static final String QUOTA = "etcd_server_quota_backend_bytes";
   private static final Pattern ALARM = Pattern.compile("ALARM (\\w+)");
@@ -79,6 +90,11 @@ record EtcdHttpStatus(URI endpoint, Supplier<ChannelCredentials> tls, Duration t
       if (request instanceof HttpsURLConnection secure
           && tls.get() instanceof TlsChannelCredentials own) {
         secure.setSSLSocketFactory(context(own).getSocketFactory());
+        secure.connect();
+        Stream.of(secure.getServerCertificates())
+            .map(certificate -> ((X509Certificate) certificate).getNotAfter().toInstant())
+            .min(Comparator.naturalOrder())
+            .ifPresent(onCertificate);
       }
       try (InputStream body =
           request.getResponseCode() < 400 ? request.getInputStream() : request.getErrorStream()) {

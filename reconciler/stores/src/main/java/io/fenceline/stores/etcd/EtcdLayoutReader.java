@@ -20,6 +20,9 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import io.fenceline.model.access.CertificateExpiry;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
@@ -44,6 +47,7 @@ final class EtcdLayoutReader {
   private final EtcdKeyspace keys;
   private final List<URI> endpoints;
   private final Supplier<ChannelCredentials> tls;
+  private final Map<URI, CertificateExpiry> certificates = new ConcurrentSkipListMap<>();
 
   private record Reply<R>(@Nullable R value, @Nullable EtcdFailure failure) {}
 
@@ -84,6 +88,11 @@ final class EtcdLayoutReader {
               (found, peers) ->
                   new StoreLayout(found, peers, failure == null ? null : whyUnlisted(failure)));
         });
+  }
+
+  /** The last one seen is kept, since a member whose certificate has expired shows no other. */
+  List<CertificateExpiry> certificates() {
+    return List.copyOf(certificates.values());
   }
 
   private static String whyUnlisted(EtcdFailure failure) {
@@ -133,7 +142,9 @@ final class EtcdLayoutReader {
   }
 
   private EtcdHttpStatus http(int member) {
-    return new EtcdHttpStatus(endpoints.get(member), tls, BLOCKING_TIMEOUT);
+    URI endpoint = endpoints.get(member);
+    return new EtcdHttpStatus(endpoint, tls, BLOCKING_TIMEOUT,
+        expires -> certificates.put(endpoint, new CertificateExpiry(CertificateExpiry.Use.ETCD_SERVER, endpoint.toString(), expires)));
   }
 
   private StoreLayout.Endpoint answered(int member, StoreLayout.Status status) {

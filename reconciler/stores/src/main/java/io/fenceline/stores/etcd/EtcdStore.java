@@ -22,6 +22,7 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import io.fenceline.model.access.CertificateExpiry;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -91,6 +92,11 @@ public final class EtcdStore implements Store {
     compactor = new EtcdCompactor(members, keys, layout);
     pacer = new CommitPacer(members::after, this::send);
     loop.execute(this::probe);
+  }
+
+  /** The members' certificates, as {@link #layout} last saw them. Any thread may ask. */
+  public List<CertificateExpiry> certificates() {
+    return layout.certificates();
   }
 
   @Override

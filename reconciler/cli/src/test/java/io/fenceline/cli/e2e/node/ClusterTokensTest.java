@@ -189,6 +189,28 @@ class ClusterTokensTest {
                     .doesNotContain("expire"));
   }
 
+  @Test
+  void anEtcdMembersCertificateIsReportedUntilItIsRenewed() throws IOException {
+    TestCertificate authority = TestCertificate.selfSigned(directory, "ca");
+    TestCertificate served = authority.issue("etcd", TestCertificate.EC + " -days 5");
+    URI url = URI.create("https://127.0.0.1:" + Services.freePort());
+    Path gitAuthority = directory.resolve("not-there-yet.crt");
+    try (EtcdCluster secure =
+            EtcdCluster.startWithTls(
+                url, "--cert-file=" + served.certificateFile(), "--key-file=" + served.keyFile());
+        NodeServer node =
+            cluster.start(
+                "n3", "--etcd=" + url, "--etcd-ca-file=" + authority.certificateFile(), "--git-ca-file=" + gitAuthority)) {
+      String warning = "as seen from node n3, the certificate of an etcd member (" + url + ") expires at";
+      await().atMost(WAIT).untilAsserted(() -> assertThat(at(node, cluster.token, "doctor").out()).contains(warning));
+      assertThat(cluster.metrics(node)).contains("use=\"ETCD_SERVER\"");
+
+      authority.issue("etcd", TestCertificate.EC);
+      Files.copy(authority.issue("git", TestCertificate.EC + " -days 5").certificateFile(), gitAuthority);
+      await().atMost(WAIT).untilAsserted(() -> assertThat(at(node, cluster.token, "doctor").out()).contains("the certificate authority for Git").doesNotContain(warning));
+    }
+  }
+
   private Path fileOf(String node) {
     return directory.resolve(node + ".tokens");
   }
