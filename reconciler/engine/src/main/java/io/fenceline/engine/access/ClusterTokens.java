@@ -15,6 +15,7 @@ import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.access.CertificateExpiry;
 import io.fenceline.model.access.Token;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 import java.time.Instant;
@@ -262,7 +263,7 @@ public final class ClusterTokens implements CredentialApi {
     }
     await(
         () -> mirror.credentials().revocations().keySet().containsAll(keys),
-        () -> result.complete(Optional.of(new Revoked(name, silentNodes()))),
+        () -> awaitNodes(name, result),
         cause ->
             fail(
                 result,
@@ -270,9 +271,24 @@ public final class ClusterTokens implements CredentialApi {
                     .formatted(name, node, copy.isSaved() ? "" : ", until it restarts", cause)));
   }
 
-  private List<NodeName> silentNodes() {
-    return mirror.members().nodes(loop.now()).entrySet().stream()
-        .filter(each -> !each.getValue().isLive())
+  /**
+   * Waits for each live node's next heartbeat. A node that has just been cut off still counts as
+   * live, and must not be taken to have the revocation.
+   */
+  private void awaitNodes(String name, CompletableFuture<Optional<Revoked>> result) {
+    long revision = mirror.revision();
+    Runnable reply = () -> result.complete(Optional.of(new Revoked(name, silentSince(revision))));
+    await(
+        () -> silentSince(revision).stream().noneMatch(this::isLive), reply, cause -> reply.run());
+  }
+
+  private boolean isLive(NodeName other) {
+    return mirror.members().node(other, loop.now()).filter(Facts.NodeFacts::isLive).isPresent();
+  }
+
+  private List<NodeName> silentSince(long revision) {
+    return mirror.members().heartbeats().entrySet().stream()
+        .filter(each -> !each.getKey().equals(node) && each.getValue().stored().revision() <= revision)
         .map(Map.Entry::getKey)
         .sorted()
         .toList();

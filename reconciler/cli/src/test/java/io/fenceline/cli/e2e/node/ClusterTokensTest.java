@@ -101,7 +101,7 @@ class ClusterTokensTest {
     second = startNode("n2", "http://127.0.0.1:" + Services.freePort());
     awaitAccepted(second, kept);
 
-    at(first, cluster.token, "token revoke leaked").expect(Exit.DONE);
+    assertThat(at(first, cluster.token, "token revoke leaked").expect(Exit.DONE).out()).contains("node n2 is silent");
     assertThat(whoami(second, leaked)).isEqualTo("accepted");
     // The client must not go on to the node that has not heard.
     assertThat(
