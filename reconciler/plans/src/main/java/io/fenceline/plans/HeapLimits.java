@@ -2,6 +2,7 @@ package io.fenceline.plans;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.MapMaker;
+import io.fenceline.engine.port.PlanSource;
 import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.kernel.NodeDrivers;
 import io.fenceline.model.plan.NodeName;
@@ -49,8 +50,8 @@ final class HeapLimits {
     SourceProblem refusal(SourceFile file, String excess) {
       return new SourceProblem(
           SourcePosition.startOf(file.path()),
-          "%s, the limit for this node's heap of %d MiB; revert the commit, or raise -Xmx on every node"
-              .formatted(excess, heapMib));
+          "%s, the limit for %s of %d MiB; revert the commit, or raise -Xmx on every node"
+              .formatted(excess, PlanSource.OWN_HEAP, heapMib));
     }
   }
 

@@ -13,12 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.jar.Attributes;
-import java.util.jar.JarOutputStream;
-import java.util.jar.Manifest;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -50,23 +45,11 @@ class LocaleTest {
   private Path jar;
   private Path launcher;
 
-  /** The launcher as it is installed, beside a jar that stands for the classes under test. */
   @BeforeEach
   void install() throws Exception {
-    launcher = Files.createDirectories(directory.resolve("bin")).resolve("fenceline");
-    Files.copy(Path.of("..", "..", "bin", "fenceline"), launcher);
-    Manifest manifest = new Manifest();
-    manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
-    manifest.getMainAttributes().put(Attributes.Name.MAIN_CLASS, Main.class.getName());
-    manifest
-        .getMainAttributes()
-        .put(
-            Attributes.Name.CLASS_PATH,
-            Stream.of(System.getProperty("java.class.path").split(":", -1))
-                .map(entry -> Path.of(entry).toUri().toString())
-                .collect(Collectors.joining(" ")));
-    jar = Files.createDirectories(directory.resolve("share/fenceline")).resolve("fenceline.jar");
-    new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+    InstalledLauncher installed = InstalledLauncher.in(directory);
+    launcher = installed.launcher();
+    jar = installed.jar();
 
     cluster = new TestCluster(directory);
     cluster.commit(TestCluster.PLAN.replace("fencing:", PDU.indent(2) + "fencing:"), false);

@@ -13,9 +13,9 @@ import io.fenceline.engine.store.RecordCodec;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.engine.store.Stored;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.kernel.Facts;
 import io.fenceline.model.access.CertificateExpiry;
 import io.fenceline.model.access.Token;
-import io.fenceline.kernel.Facts;
 import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 import java.time.Instant;
@@ -288,7 +288,8 @@ public final class ClusterTokens implements CredentialApi {
 
   private List<NodeName> silentSince(long revision) {
     return mirror.members().heartbeats().entrySet().stream()
-        .filter(each -> !each.getKey().equals(node) && each.getValue().stored().revision() <= revision)
+        .filter(
+            each -> !each.getKey().equals(node) && each.getValue().stored().revision() <= revision)
         .map(Map.Entry::getKey)
         .sorted()
         .toList();

@@ -2,6 +2,7 @@ package io.fenceline.engine.cluster;
 
 import io.fenceline.engine.mirror.ClusterMembers;
 import io.fenceline.engine.mirror.Mirror;
+import io.fenceline.engine.port.PlanSource;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.port.Transaction;
 import io.fenceline.engine.store.LeaderRecord;
@@ -13,16 +14,18 @@ import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.engine.support.NodeIdentity;
 import io.fenceline.kernel.Facts;
+import io.fenceline.model.plan.NodeName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 
 /**
- * Takes the lead when no node has it, or when the leader has stopped sending heartbeats or cannot
- * write its journal. Taking it from a leader that is in fact alive is safe, because each of that
- * leader's writes is guarded by its term. The first leader of an empty store also gives the store
- * its id.
+ * Takes the lead when no node has it, or when the leader has stopped sending heartbeats, cannot
+ * write its journal or lacks the heap to read the repository. Taking it from a leader that is in
+ * fact alive is safe, because each of that leader's writes is guarded by its term. The first leader
+ * of an empty store also gives the store its id.
  */
 public final class Election {
   /**
@@ -64,6 +67,7 @@ public final class Election {
           && holder.incarnation().equals(leader.incarnation())
           && holder.isLive()
           && !hasBetterJournal(holder)
+          && !hasHeapForCommit(leader.node())
           && holder.silence().compareTo(TAKE_OVER_AFTER) < 0) {
         recheckWhenSilent(holder, members.connectivity().interval());
         return;
@@ -97,6 +101,19 @@ public final class Election {
             .node(self.name(), loop.now())
             .filter(own -> own.journalProblem() == null)
             .isPresent();
+  }
+
+  /** A leader whose heap is too small for the repository would refuse every move and revert. */
+  private boolean hasHeapForCommit(NodeName leader) {
+    ClusterMembers.SeenHeartbeat own = mirror.members().heartbeats().get(self.name());
+    ClusterMembers.SeenHeartbeat holder = mirror.members().heartbeats().get(leader);
+    return own != null
+        && holder != null
+        && own.value().journalProblem() == null
+        && Objects.requireNonNullElse(own.value().heapMib(), 0)
+            > Objects.requireNonNullElse(holder.value().heapMib(), Integer.MAX_VALUE)
+        && mirror.desiredPlans().source().headStatus().errors().stream()
+            .anyMatch(error -> error.contains(PlanSource.OWN_HEAP));
   }
 
   /**

@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The repository of plans. */
 public interface PlanSource extends AutoCloseable {
+  /**
+   * Every error that more heap would cure has these words, so that a larger node takes the lead.
+   */
+  String OWN_HEAP = "this node's heap";
+
   /** Reads the head of the branch. The future never fails, and completes within a bounded time. */
   CompletableFuture<Fetched> fetch(Query query);
 

@@ -1,5 +1,6 @@
 package io.fenceline.plans.git;
 
+import io.fenceline.engine.port.PlanSource;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.FilterInputStream;
@@ -153,8 +154,8 @@ final class MirrorRepository extends FileRepository {
         && Integer.toUnsignedLong(ByteBuffer.wrap(header).getInt(PACK_HEADER_BYTES - Integer.BYTES))
             > maxObjects) {
       throw new IOException(
-          "its history has more than %d Git objects, the limit for this node's heap; raise -Xmx, or keep the plans in a smaller repository"
-              .formatted(maxObjects));
+          "its history has more than %d Git objects, the limit for %s; raise -Xmx, or keep the plans in a smaller repository"
+              .formatted(maxObjects, PlanSource.OWN_HEAP));
     }
     return new SequenceInputStream(new ByteArrayInputStream(header), pack);
   }

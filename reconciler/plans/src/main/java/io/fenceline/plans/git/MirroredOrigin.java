@@ -1,6 +1,7 @@
 package io.fenceline.plans.git;
 
 import com.google.common.base.Throwables;
+import io.fenceline.engine.port.PlanSource;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -208,8 +209,8 @@ final class MirroredOrigin implements GitOrigin {
         } else if (failure.contains(TOO_LARGE)
             || failure.contains(JGitText.get().filterRequiresCapability)) {
           throw new LargeFileException(
-              "%s has a file of more than %d MiB in its history, an eighth of this node's heap, and the server did not leave it out; set uploadpack.allowFilter on the server, remove the file from the history, or raise -Xmx"
-                  .formatted(ref, maxObjectBytes >> 20));
+              "%s has a file of more than %d MiB in its history, an eighth of %s, and the server did not leave it out; set uploadpack.allowFilter on the server, remove the file from the history, or raise -Xmx"
+                  .formatted(ref, maxObjectBytes >> 20, PlanSource.OWN_HEAP));
         } else if (SHA256_REF.matcher(failure).find()
             || (HUNG_UP.matcher(failure).find() && advertisesSha256(mirror, cancelled))) {
           throw GitOrigin.usesSha256();

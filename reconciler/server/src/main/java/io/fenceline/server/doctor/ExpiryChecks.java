@@ -2,13 +2,12 @@ package io.fenceline.server.doctor;
 
 import io.fenceline.engine.api.CredentialApi;
 import io.fenceline.model.access.CertificateExpiry;
-import io.fenceline.model.plan.NodeName;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.LinkedHashMap;
 
 /** The doctor's warnings of certificates and tokens that are about to expire. */
 public final class ExpiryChecks {
@@ -23,7 +22,11 @@ public final class ExpiryChecks {
             (node, certificates) ->
                 certificates.stream()
                     .filter(certificate -> certificate.expires().isBefore(soon))
-                    .forEach(certificate -> nodes.computeIfAbsent(certificate, first -> new ArrayList<>()).add(node.value())));
+                    .forEach(
+                        certificate ->
+                            nodes
+                                .computeIfAbsent(certificate, first -> new ArrayList<>())
+                                .add(node.value())));
     List<DoctorFinding> found = new ArrayList<>();
     nodes.forEach((certificate, users) -> found.add(expiring(users, certificate, now)));
     for (CredentialApi.ListedToken token : credentials.tokens()) {
@@ -41,7 +44,8 @@ public final class ExpiryChecks {
     return found;
   }
 
-  private static DoctorFinding expiring(List<String> nodes, CertificateExpiry certificate, Instant now) {
+  private static DoctorFinding expiring(
+      List<String> nodes, CertificateExpiry certificate, Instant now) {
     boolean ofEtcd = certificate.use() == CertificateExpiry.Use.ETCD_SERVER;
     return new DoctorFinding(
         certificate.expires().isAfter(now)
@@ -51,8 +55,8 @@ public final class ExpiryChecks {
         "%s %s %s, %s (%s) %s"
             .formatted(
                 ofEtcd ? "as seen from" : "on",
- nodes.size() == 1 ? "node" : "nodes",
- String.join(", ", nodes),
+                nodes.size() == 1 ? "node" : "nodes",
+                String.join(", ", nodes),
                 certificate.use().description(),
                 certificate.source(),
                 when(certificate.expires(), now)),

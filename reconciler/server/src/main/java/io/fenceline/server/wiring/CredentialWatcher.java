@@ -1,6 +1,7 @@
 package io.fenceline.server.wiring;
 
 import io.fenceline.engine.api.CredentialApi;
+import io.fenceline.engine.port.Store;
 import io.fenceline.model.access.CertificateExpiry;
 import io.fenceline.model.access.CertificateExpiry.Use;
 import io.fenceline.model.access.Token;
@@ -9,6 +10,7 @@ import io.fenceline.review.bot.BotConfig;
 import io.fenceline.server.auth.Authenticator;
 import io.fenceline.server.auth.TokenFile;
 import io.fenceline.server.http.ListenConfig;
+import io.fenceline.stores.etcd.EtcdStore;
 import io.fenceline.support.DaemonThreads;
 import io.fenceline.support.ReloadingFiles;
 import io.fenceline.support.TlsFiles;
@@ -18,8 +20,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import io.fenceline.engine.port.Store;
-import io.fenceline.stores.etcd.EtcdStore;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -101,7 +101,7 @@ final class CredentialWatcher implements AutoCloseable {
                   List.of(
                       new CertificateExpiry(
                           use, file.toString(), decisive.apply(TlsFiles.expiries(file)))),
- List.of()));
+              List.of()));
     }
   }
 

@@ -15,12 +15,12 @@ import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
@@ -33,7 +33,10 @@ import javax.net.ssl.TrustManager;
  *     new TLS session and so sees a renewal, which a gRPC connection that stays open does not
  */
 record EtcdHttpStatus(
-    URI endpoint, Supplier<ChannelCredentials> tls, Duration timeout, Consumer<Instant> onCertificate) {
+    URI endpoint,
+    Supplier<ChannelCredentials> tls,
+    Duration timeout,
+    Consumer<Instant> onCertificate) {
   private static final int MAX_BYTES = 4 << 20;
   private static final String QUOTA = "etcd_server_quota_backend_bytes";
   private static final Pattern ALARM = Pattern.compile("ALARM (\\w+)");

@@ -12,6 +12,7 @@ import io.etcd.jetcd.api.RangeResponse;
 import io.etcd.jetcd.api.StatusRequest;
 import io.etcd.jetcd.api.StatusResponse;
 import io.fenceline.engine.port.StoreLayout;
+import io.fenceline.model.access.CertificateExpiry;
 import io.grpc.ChannelCredentials;
 import io.grpc.MethodDescriptor;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -21,10 +22,9 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentSkipListMap;
-import io.fenceline.model.access.CertificateExpiry;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -143,8 +143,15 @@ final class EtcdLayoutReader {
 
   private EtcdHttpStatus http(int member) {
     URI endpoint = endpoints.get(member);
-    return new EtcdHttpStatus(endpoint, tls, BLOCKING_TIMEOUT,
-        expires -> certificates.put(endpoint, new CertificateExpiry(CertificateExpiry.Use.ETCD_SERVER, endpoint.toString(), expires)));
+    return new EtcdHttpStatus(
+        endpoint,
+        tls,
+        BLOCKING_TIMEOUT,
+        expires ->
+            certificates.put(
+                endpoint,
+                new CertificateExpiry(
+                    CertificateExpiry.Use.ETCD_SERVER, endpoint.toString(), expires)));
   }
 
   private StoreLayout.Endpoint answered(int member, StoreLayout.Status status) {

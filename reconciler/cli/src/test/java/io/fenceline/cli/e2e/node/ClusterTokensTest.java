@@ -101,7 +101,8 @@ class ClusterTokensTest {
     second = startNode("n2", "http://127.0.0.1:" + Services.freePort());
     awaitAccepted(second, kept);
 
-    assertThat(at(first, cluster.token, "token revoke leaked").expect(Exit.DONE).out()).contains("node n2 is silent");
+    assertThat(at(first, cluster.token, "token revoke leaked").expect(Exit.DONE).out())
+        .contains("node n2 is silent");
     assertThat(whoami(second, leaked)).isEqualTo("accepted");
     // The client must not go on to the node that has not heard.
     assertThat(
@@ -200,14 +201,28 @@ class ClusterTokensTest {
                 url, "--cert-file=" + served.certificateFile(), "--key-file=" + served.keyFile());
         NodeServer node =
             cluster.start(
-                "n3", "--etcd=" + url, "--etcd-ca-file=" + authority.certificateFile(), "--git-ca-file=" + gitAuthority)) {
-      String warning = "as seen from node n3, the certificate of an etcd member (" + url + ") expires at";
-      await().atMost(WAIT).untilAsserted(() -> assertThat(at(node, cluster.token, "doctor").out()).contains(warning));
+                "n3",
+                "--etcd=" + url,
+                "--etcd-ca-file=" + authority.certificateFile(),
+                "--git-ca-file=" + gitAuthority)) {
+      String warning =
+          "as seen from node n3, the certificate of an etcd member (" + url + ") expires at";
+      await()
+          .atMost(WAIT)
+          .untilAsserted(
+              () -> assertThat(at(node, cluster.token, "doctor").out()).contains(warning));
       assertThat(cluster.metrics(node)).contains("use=\"ETCD_SERVER\"");
 
       authority.issue("etcd", TestCertificate.EC);
-      Files.copy(authority.issue("git", TestCertificate.EC + " -days 5").certificateFile(), gitAuthority);
-      await().atMost(WAIT).untilAsserted(() -> assertThat(at(node, cluster.token, "doctor").out()).contains("the certificate authority for Git").doesNotContain(warning));
+      Files.copy(
+          authority.issue("git", TestCertificate.EC + " -days 5").certificateFile(), gitAuthority);
+      await()
+          .atMost(WAIT)
+          .untilAsserted(
+              () ->
+                  assertThat(at(node, cluster.token, "doctor").out())
+                      .contains("the certificate authority for Git")
+                      .doesNotContain(warning));
     }
   }
 
