@@ -171,6 +171,17 @@ paths:
           description: The status.
           content: {application/json: {schema: {$ref: "#/components/schemas/PlanStatus"}}}
         default: *problem
+  /api/v1/availability-plans/{plan}/held-change:
+    get:
+      operationId: getHeldChange
+      summary: How Git's version differs from the plan in force, and why it is held
+      x-role: admin
+      parameters: [*plan]
+      responses:
+        "200":
+          description: The change. Its lists are empty if nothing waits.
+          content: {application/json: {schema: {$ref: "#/components/schemas/HeldChange"}}}
+        default: *problem
   /api/v1/availability-plans/{plan}/history:
     get:
       operationId: getHistory
@@ -581,6 +592,7 @@ components:
     EvacuationStatus: {x-record: io.fenceline.core.evacuation.EvacuationStatus}
     ClusterStatus: {x-record: io.fenceline.engine.api.ClusterStatus}
     DryRun: {x-record: io.fenceline.model.command.DryRun}
+    HeldChange: {x-record: io.fenceline.review.HeldChange}
     HistoryPage: {x-record: io.fenceline.engine.api.NodeApi$HistoryPage}
     Lease: {x-record: io.fenceline.core.status.Lease}
     LiveState: {x-record: io.fenceline.review.LiveState}

@@ -1,6 +1,7 @@
 package io.fenceline.engine;
 
 import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.planchange.PlanVersions;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.access.ClusterTokens;
 import io.fenceline.engine.agent.NodeAgent;
@@ -215,6 +216,11 @@ public final class Node implements NodeApi {
   @Override
   public Optional<PlanStatus> status(PlanName plan) {
     return statusReader.status(plan);
+  }
+
+  @Override
+  public Optional<PlanVersions> versions(PlanName plan) {
+    return statusReader.versions(plan);
   }
 
   @Override

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What became of a command for one plan; in a dry run, what would.
  *
- * @param findings why it was refused, or what needs attention after it went wrong
+ * @param findings why it was refused, or what needs attention after it went wrong, and any warnings
  */
 record ActionResult(
     Kind result,
@@ -48,6 +48,11 @@ record ActionResult(
 
   static ActionResult of(Kind kind, String message, List<Finding> findings) {
     return new ActionResult(kind, message, null, findings, null);
+  }
+
+  ActionResult withWarnings(List<Finding> warnings) {
+    List<Finding> all = Stream.concat(findings.stream(), warnings.stream()).toList();
+    return new ActionResult(result, message, operation, all, dryRun);
   }
 
   Exit exit() {

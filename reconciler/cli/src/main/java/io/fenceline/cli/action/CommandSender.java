@@ -59,11 +59,19 @@ public record CommandSender(ApiClient api, Screen screen) {
         plan,
         route,
         request,
-        accepted ->
-            waitMode == WaitMode.UNTIL_ACCEPTED
-                ? acknowledge(accepted)
-                : new OperationFollower(api, screen, plan, operationOf(accepted), since)
-                    .follow(waitMode, epilogue));
+        accepted -> {
+          List<Finding> warnings = accepted.list("warnings", Finding.class);
+          screen.findings("Warning", warnings);
+          if (!warnings.isEmpty()) {
+            screen.line("");
+          }
+          ActionResult result =
+              waitMode == WaitMode.UNTIL_ACCEPTED
+                  ? acknowledge(accepted)
+                  : new OperationFollower(api, screen, plan, operationOf(accepted), since)
+                      .follow(waitMode, epilogue, warnings);
+          return result.withWarnings(warnings);
+        });
   }
 
   ActionResult sendToPlan(

@@ -67,7 +67,8 @@ public final class OperationFollower {
     this.poller = new Poller(reminder -> screen.line(" ".repeat(10) + reminder));
   }
 
-  ActionResult follow(WaitMode waitMode, Epilogue epilogue) {
+  /** The warnings that came with the acceptance go into the JSON document. */
+  ActionResult follow(WaitMode waitMode, Epilogue epilogue, List<Finding> warnings) {
     Exit exit =
         poller.until(
             () -> poll(waitMode),
@@ -78,7 +79,7 @@ public final class OperationFollower {
               screen.line("Lost contact: " + cause);
               return Exit.UNKNOWN;
             });
-    return printResult(exit, exit == Exit.DONE ? epilogue : Epilogue.NONE);
+    return printResult(exit, exit == Exit.DONE ? epilogue : Epilogue.NONE, warnings);
   }
 
   /** The history has only each tenth of a long copy, and the status has the latest figure. */
@@ -211,9 +212,10 @@ public final class OperationFollower {
     };
   }
 
-  private ActionResult printResult(Exit exit, Epilogue epilogue) {
+  private ActionResult printResult(Exit exit, Epilogue epilogue, List<Finding> warnings) {
     ObjectNode document = Json.MAPPER.createObjectNode();
     document.put("operation", id.value()).put("result", exit.name()).putPOJO("steps", steps);
+    document.putPOJO("warnings", warnings);
     epilogue.print(api, screen, document);
     screen.document(status == null ? document : document.set("status", status.body()));
     if (exit == Exit.UNKNOWN) {

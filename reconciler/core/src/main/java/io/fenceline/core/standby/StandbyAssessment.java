@@ -21,10 +21,13 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.ReadinessSample;
 import io.fenceline.model.state.SiteTask;
+import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Says from the last readings whether {@code fenceline standby} would be refused, and whether it
@@ -127,19 +130,45 @@ public final class StandbyAssessment {
 
   /**
    * How a workload would come to follow the owner, if it has said so since the tick {@code fresh}.
+   * If it cannot say, and is known to have diverged, it is taken to need a rebuild.
    */
   public static StandbyRoute route(SiteEvidence site, Target workload, Tick fresh) {
-    return site.of(workload)
-        .attemptSince(Action.ROUTE, fresh)
-        .filter(attempt -> attempt.is(Outcome.Kind.DONE))
-        .map(
-            attempt ->
+    TargetState known = site.of(workload);
+    StandbyRoute said =
+        known
+            .attemptSince(Action.ROUTE, fresh)
+            .filter(attempt -> attempt.is(Outcome.Kind.DONE))
+            .map(
+                attempt ->
+                    new StandbyRoute(
+                        StandbyRoute.Kind.valueOf(requireNonNull(attempt.value())),
+                        attempt.outcome().detail()))
+            .orElse(
                 new StandbyRoute(
-                    StandbyRoute.Kind.valueOf(requireNonNull(attempt.value())),
-                    attempt.outcome().detail()))
-        .orElse(
-            new StandbyRoute(
-                StandbyRoute.Kind.UNKNOWN, "this cannot be checked until its site is up"));
+                    StandbyRoute.Kind.UNKNOWN, "this cannot be checked until its site is up"));
+    return said.kind() != StandbyRoute.Kind.UNKNOWN
+        ? said
+        : divergence(known)
+            .map(detail -> new StandbyRoute(StandbyRoute.Kind.REBUILD, detail))
+            .orElse(said);
+  }
+
+  /**
+   * What the last attempt to follow the owner found, if that was a diverged history. A driver that
+   * has since measured the standby's lag, and found it ready, shows that someone has repaired it.
+   */
+  private static Optional<String> divergence(TargetState known) {
+    ReadinessSample sample = known.latest();
+    return known
+        .attempt(Action.STANDBY)
+        .filter(attempt -> attempt.is(Outcome.Kind.DIVERGED))
+        .filter(
+            attempt ->
+                sample == null
+                    || !known.sampledSince(attempt.ended())
+                    || !sample.readiness().ready()
+                    || sample.readiness().lagBytes() == null)
+        .map(attempt -> "the last attempt found: " + attempt.outcome().detail());
   }
 
   /** Whether it is unknown, for some workload, if it can follow the owner as it is. */

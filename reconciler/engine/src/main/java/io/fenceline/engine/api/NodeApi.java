@@ -1,6 +1,7 @@
 package io.fenceline.engine.api;
 
 import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.planchange.PlanVersions;
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.port.StoreUnavailableException;
@@ -30,6 +31,9 @@ public interface NodeApi {
 
   /** From the mirror. Empty also before {@link ClusterStatus#loaded}. */
   Optional<PlanStatus> status(PlanName plan);
+
+  /** From the mirror: the plan in force, and the accepted commit's version of it. */
+  Optional<PlanVersions> versions(PlanName plan);
 
   /** From the mirror, in name order, starting after a name. Retired plans are left out. */
   List<PlanStatus> statuses(@Nullable PlanName after, int limit);

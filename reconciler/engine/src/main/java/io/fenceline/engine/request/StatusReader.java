@@ -2,6 +2,7 @@ package io.fenceline.engine.request;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fenceline.core.planchange.PlanVersions;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.PlanStatuses;
 import io.fenceline.engine.api.ClusterStatus;
@@ -133,6 +134,11 @@ public final class StatusReader {
 
   public Optional<PlanStatus> status(PlanName plan) {
     return status(mirror.plan(plan));
+  }
+
+  public Optional<PlanVersions> versions(PlanName plan) {
+    return stateToShow(mirror.plan(plan))
+        .map(state -> PlanVersions.of(state, mirror.desiredPlans().desired(plan)));
   }
 
   public List<PlanStatus> statuses(@Nullable PlanName after, int limit) {

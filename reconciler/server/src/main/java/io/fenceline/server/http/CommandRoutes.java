@@ -12,6 +12,8 @@ import io.fenceline.engine.api.NodeApi;
 import io.fenceline.model.access.Token;
 import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.command.Command;
+import io.fenceline.model.command.DryRun;
+import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -24,6 +26,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The POST routes of a plan and its sites. Each turns an {@link ApiRequest} into a {@link Command},
@@ -111,7 +114,13 @@ record CommandRoutes(NodeApi node, Router router) {
         () ->
             node.submit(
                 plan, command, token.name(), nullToEmpty(body.reason()), nullToEmpty(body.tag())),
-        reply -> respond(context, reply));
+        reply ->
+            respond(
+                context,
+                reply,
+                command instanceof Command.Failover failover
+                    ? new DependencyWarnings(node, token).of(plan, failover.to())
+                    : List.of()));
   }
 
   /** Writes each network as a plan's own are written, so that the two compare equal as text. */
@@ -156,12 +165,21 @@ record CommandRoutes(NodeApi node, Router router) {
   }
 
   static void respond(Context context, Reply reply) {
+    respond(context, reply, List.of());
+  }
+
+  /** The warnings rest on other plans, which the leader's decision about one plan does not see. */
+  private static void respond(Context context, Reply reply, List<Finding> warnings) {
     switch (reply.kind()) {
       case ACCEPTED ->
           context
               .status(HttpStatus.ACCEPTED)
-              .json(new CommandAccepted(reply.operation(), reply.message()));
-      case DRY_RUN -> context.json(Objects.requireNonNull(reply.dryRun()));
+              .json(new CommandAccepted(reply.operation(), reply.message(), warnings));
+      case DRY_RUN -> {
+        DryRun run = Objects.requireNonNull(reply.dryRun());
+        context.json(
+            run.withWarnings(Stream.concat(warnings.stream(), run.warnings().stream()).toList()));
+      }
       case REFUSED -> refusal(HttpStatus.CONFLICT, reply).send(context);
       case NOT_FOUND -> refusal(HttpStatus.NOT_FOUND, reply).send(context);
     }

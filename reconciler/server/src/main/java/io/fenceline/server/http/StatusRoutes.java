@@ -6,7 +6,9 @@ import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.engine.api.NodeApi;
 import io.fenceline.engine.store.Json;
 import io.fenceline.model.access.Token;
+import io.fenceline.model.access.TokenRole;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.review.HeldChange;
 import io.fenceline.server.metrics.NodeMetrics;
 import io.fenceline.server.openapi.OpenApi;
 import io.javalin.http.Context;
@@ -34,6 +36,8 @@ record StatusRoutes(NodeApi node, NodeMetrics metrics) {
     router.getFiltered("/api/v1/status", this::cluster);
     router.getFiltered(Router.PLANS, this::plans);
     router.get(Router.PLAN, this::plan);
+    // It shows the targets' settings, which a status does not.
+    router.get(Router.PLAN + "/held-change", TokenRole.ADMIN, this::heldChange);
   }
 
   /**
@@ -127,6 +131,13 @@ record StatusRoutes(NodeApi node, NodeMetrics metrics) {
           .ifPresent(why -> page.put("no_match", why));
     }
     context.json(freshness.addTo(page));
+  }
+
+  private void heldChange(Context context) {
+    PlanName name = UrlParameters.of(context).pathPlan();
+    requireLoaded(node);
+    context.json(
+        HeldChange.of(node.versions(name).orElseThrow(() -> ProblemException.noSuchPlan(name))));
   }
 
   private void plan(Context context) {

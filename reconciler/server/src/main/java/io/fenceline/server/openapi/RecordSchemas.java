@@ -89,6 +89,8 @@ final class RecordSchemas {
       return ofType("integer").put("format", "int64");
     } else if (type == boolean.class || type == Boolean.class) {
       return ofType("boolean");
+    } else if (type == JsonNode.class) {
+      return Json.MAPPER.createObjectNode().put("description", "Any JSON value.");
     } else if (type == Double.class) {
       return ofType("number");
     } else if (type == Duration.class) {

@@ -1,6 +1,7 @@
 // The actions that the dialog offers. Each has its default choices, the fields that change them,
 // and the API requests for its dry run and for the real operation.
 
+import { approveChange } from './approvals.js';
 import { el } from './dom.js';
 
 const ATTESTATION =
@@ -91,7 +92,10 @@ export function standby(site) {
   };
 }
 
-const RELAX_CHOICES = [[900, '15 minutes'], [3600, '1 hour'], [14_400, '4 hours'], [86_400, '24 hours']];
+const LENGTHS = [[900, '15 minutes'], [3600, '1 hour'], [14_400, '4 hours'], [86_400, '24 hours']];
+
+const lengths = (legend, offered, seconds, choose) =>
+  group(legend, offered.map(([length, text]) => option('radio', 'for', length === seconds, () => choose({ seconds: length }), text)));
 
 /** It has no dry run, so `effect` says what it does. */
 const relax = {
@@ -99,8 +103,7 @@ const relax = {
   title: (plan) => `Let ${plan} write without its standbys`,
   verb: () => 'Relax',
   choices: () => ({ seconds: 3600 }),
-  fields: (plan, { seconds }, choose) =>
-    group('For', RELAX_CHOICES.map(([length, text]) => option('radio', 'for', length === seconds, () => choose({ seconds: length }), text))),
+  fields: (plan, { seconds }, choose) => lengths('For', LENGTHS, seconds, choose),
   effect: 'Commits stop waiting for a standby that is lost. Until one is in sync again, a failover could lose them.',
   needsReason: () => true,
   reasonLabel: 'Reason (required)',
@@ -114,6 +117,50 @@ const endRelax = {
   effect: 'If too few standbys are in sync, commits will be blocked.',
   call: () => ['relax', { seconds: 0 }],
 };
+
+export const pause = {
+  title: (plan) => `Pause the automation of ${plan}`,
+  verb: () => 'Pause',
+  choices: () => ({ seconds: 3600 }),
+  fields: (plan, { seconds }, choose) => lengths('For', [...LENGTHS, [undefined, 'Until it is resumed']], seconds, choose),
+  effect: 'Automatic failover, moves from Git and scheduled drills stop, and self-fencing is disarmed. ' +
+    'If the primary fails, someone must fail it over.',
+  partlyDone: ({ refusals }) =>
+    refusals.some(({ code }) => code === 'STILL_ARMED') && 'Paused, but STILL ARMED: the primary can still fence itself.',
+  call: ({ seconds }) => ['pause', { seconds }],
+};
+
+export const resume = {
+  title: (plan) => `Resume the automation of ${plan}`,
+  verb: () => 'Resume',
+  effect: 'Whatever the plan turns on works again: automatic failover, self-fencing, moves from Git and scheduled drills. ' +
+    'If the primary is down, an automatic failover may start.',
+  call: () => ['resume', {}],
+};
+
+/** `harmless` actions leave production alone, so the plan's name need not be typed. */
+export const drill = {
+  harmless: true,
+  title: (plan) => `Drill ${plan}`,
+  verb: () => 'Start the drill',
+  choices: (plan) => ({ site: plan.drill.sites.length === 1 ? plan.drill.sites[0] : undefined, seconds: undefined }),
+  fields: (plan, { site, seconds }, choose) => [
+    group('Standby',
+      plan.drill.sites.length > 1 && option('radio', 'site', !site, () => choose({ site: undefined }), 'The next in turn'),
+      plan.drill.sites.map((name) => option('radio', 'site', name === site, () => choose({ site: name }), name))),
+    lengths('Keep the copy', [[undefined, 'No: remove it after the checks'], ...LENGTHS], seconds, choose),
+  ],
+  effect: 'It copies the standby on its own host, promotes the isolated copy and checks it. Nothing is fenced or moved.',
+  call: ({ site, seconds }) => ['drill', { site, keep_seconds: seconds }],
+};
+
+export const cancelDrill = (kept) => ({
+  harmless: true,
+  title: (plan) => (kept ? `Remove the drill’s copy of ${plan}` : `Cancel the drill of ${plan}`),
+  verb: () => (kept ? 'Remove the copy' : 'Cancel the drill'),
+  effect: kept ? 'The copy is stopped and deleted. The drill’s result stands.' : 'The copy is stopped and deleted, and the drill has no result.',
+  call: () => ['drill/cancel', {}],
+});
 
 /**
  * The button for a remedy of one of this plan's findings: its label, and the action that it opens
@@ -135,6 +182,11 @@ export function forRemedy({ action, plan: name, site, attested }, plan) {
     case 'DISCARD_DIVERGED': return offer('Discard diverged writes…', standby(site), { discard: true });
     case 'RELAX': return offer('Relax…', relax);
     case 'END_RELAX': return offer('End the relax…', endRelax);
+    case 'PAUSE': return offer('Pause…', pause);
+    case 'RESUME': return offer('Resume…', resume);
+    case 'APPROVE': return offer('Review and approve…', approveChange);
+    case 'DRILL': return plan.drill.sites.length > 0 && offer('Drill…', drill, site && { site });
+    case 'CANCEL_DRILL': return offer('Cancel the drill…', cancelDrill(Boolean(plan.drill.running?.kept_until)));
     default: return null;
   }
 }

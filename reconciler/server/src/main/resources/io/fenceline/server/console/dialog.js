@@ -10,9 +10,13 @@ import { capital, count } from './words.js';
 
 const DRY_RUN_LASTS_MILLIS = 120_000;
 
-/** `page` provides the current `plan()`, `whyDisabled()`, which is null if changes are allowed, and `onAccepted()`. */
+/**
+ * `page` provides the current `plan()`, the repository's `source()`, `onAccepted(answer)`,
+ * and `whyDisabled()`, which is null if changes are allowed.
+ * An action that is not on a plan has a `subject`: the `name` to type, and the `path` of its requests.
+ */
 export function openDialog(action, page) {
-  const name = page.plan().plan;
+  const { name, path: base } = action.subject ?? { name: page.plan().plan, path: planPath(page.plan().plan) };
   const dialog = document.body.appendChild(el('dialog', { 'aria-labelledby': 'dialog-title' }));
   const typed = (id) => dialog.querySelector(`#${id}`)?.value.trim() ?? '';
   let choices = action.choices?.(page.plan()) ?? {};
@@ -22,7 +26,7 @@ export function openDialog(action, page) {
   let failure = null;
 
   const ask = ([path, body], more) =>
-    post(`${planPath(name)}/${path}`, { ...body, ...more, expected_generation: action.dryRun && trial.generation });
+    post(`${base}/${path}`, { ...body, ...more, expected_generation: action.dryRun && trial.generation });
 
   async function tryOut() {
     const { generation, state, operation } = page.plan();
@@ -31,10 +35,10 @@ export function openDialog(action, page) {
     // The typed name confirms only the dry run on the screen, so a new dry run clears it.
     const confirmation = dialog.querySelector('#confirmation');
     if (confirmation) confirmation.value = '';
-    if (!action.dryRun) mine.result = { allowed: true };
+    const asked = action.dryRun ? ask(action.dryRun(choices), { dry_run: true }) : action.read?.(name);
+    if (!asked) mine.result = { allowed: true };
     redraw();
-    if (!action.dryRun) return;
-    await ask(action.dryRun(choices), { dry_run: true }).then(
+    await asked?.then(
       (result) => (mine.result = result),
       (error) => (mine.error = error),
     );
@@ -48,7 +52,8 @@ export function openDialog(action, page) {
 
   function outdated() {
     const { generation, state, operation } = page.plan();
-    if (sending || failure || !trial.result || !action.dryRun) return null;
+    if (sending || failure || !trial.result) return null;
+    if (!action.dryRun) return action.outdated?.(trial.result, page.source()) || null;
     if (generation !== trial.generation || state !== trial.state || operation?.id !== trial.operation) {
       return `The plan has changed since this dry run: it is ${state.toLowerCase()} at generation ${generation}.`;
     }
@@ -59,12 +64,12 @@ export function openDialog(action, page) {
   function obstacle() {
     if (sending) return 'Sending…';
     if (page.whyDisabled()) return page.whyDisabled();
-    if (failure && !action.dryRun) return 'Close this, and check the plan.';
-    if (failure || trial.error || outdated()) return 'Repeat the dry run first.';
-    if (!trial.result) return 'Waiting for the dry run.';
+    if (failure || trial.error || outdated()) return action.dryRun ? 'Repeat the dry run first.' : 'Close this, and look again.';
+    if (!trial.result) return action.dryRun ? 'Waiting for the dry run.' : 'Loading…';
     if (!trial.result.allowed) return 'It would be refused.';
     if (action.needsReason?.(choices) && !typed('reason')) return 'Give a reason.';
-    return typed('confirmation') === name ? null : 'Type the plan’s name.';
+    if (action.harmless || typed('confirmation') === name) return null;
+    return action.subject ? `Type ${name}.` : 'Type the plan’s name.';
   }
 
   async function onsubmit(event) {
@@ -73,12 +78,12 @@ export function openDialog(action, page) {
     sending = true;
     redraw();
     try {
-      await ask(action.call(choices, typed('reason')), { reason: typed('reason') || undefined });
+      const answer = await ask(action.call(choices, typed('reason'), trial.result), { reason: typed('reason') || undefined });
       dialog.close();
-      page.onAccepted();
+      page.onAccepted(answer);
     } catch (error) {
       failure = error;
-      if (!dialog.open) showLateFailure(action.title(name), error);
+      if (!dialog.open) showLateFailure(action.title(name), error, action);
     }
     sending = false;
     redraw();
@@ -89,22 +94,24 @@ export function openDialog(action, page) {
       el('label', el('span', label), el('input', { id, type: 'text', autocomplete: 'off', oninput: redraw, ...more }));
     return el('div.confirm',
       field('reason', action.needsReason?.(choices) ? action.reasonLabel ?? 'Reason: who saw what (required)' : 'Reason, for the history', { maxlength: 500 }),
-      field('confirmation', ['Type ', el('b', name), ' to confirm'], { disabled: !trial.result?.allowed, spellcheck: 'false', autocapitalize: 'off' }));
+      !action.harmless && field('confirmation', ['Type ', el('b', name), ' to confirm'], { disabled: !trial.result?.allowed, spellcheck: 'false', autocapitalize: 'off' }));
   }
 
   /** The dry run's result in one line. It is green only while it can be trusted. */
   function verdict() {
     const { result, error, generation } = trial;
-    if (failure) return failed(failure);
+    if (failure) return failed(failure, action);
     if (page.whyDisabled()) return callout('bad', 'This view is out of date.', el('p', 'What the dialog shows may no longer be true.'));
     if (outdated()) return callout('warn', outdated());
-    if (!action.dryRun) return callout('warn', action.effect);
-    if (error) return callout('bad', 'The dry run failed.', el('p', error.message));
-    if (!result) return callout('busy', 'Reading the devices for a dry run…');
-    const tone = !result.allowed ? 'bad' : result.blockers.length > 0 ? 'warn' : 'good';
+    if (error) return callout('bad', action.dryRun ? 'The dry run failed.' : 'It could not be read.', el('p', error.message));
+    if (!result) return callout('busy', action.dryRun ? 'Reading the devices for a dry run…' : 'Loading…');
+    if (!action.dryRun) return callout(!result.allowed ? 'bad' : action.harmless ? 'info' : 'warn', result.effect ?? action.effect);
+    const unmet = result.warnings.filter(({ code }) => code === 'DEPENDENCY');
+    const tone = !result.allowed ? 'bad' : result.blockers.length + unmet.length > 0 ? 'warn' : 'good';
     const notes = result.refusals.length + result.blockers.length + result.warnings.length;
     const showNotes = () => dialog.querySelector('.body section').scrollIntoView();
     return callout(tone, `Dry run at generation ${generation}: ${result.summary}.`,
+      unmet.length > 0 && ` But ${unmet[0].message}${unmet.length > 1 ? `, and on ${unmet.length - 1} more` : ''}.`,
       notes > 0 && [' ', el('button.link', { type: 'button', onclick: showNotes }, result.allowed ? `Read ${count(notes, 'warning')}` : 'See why')]);
   }
 
@@ -116,6 +123,7 @@ export function openDialog(action, page) {
       el('h2', { id: 'dialog-title', tabindex: -1, autofocus: true }, action.title(name)),
       el(page.whyDisabled() || outdated() ? 'div.body.doubted' : 'div.body',
         action.fields && el('fieldset.choices', { disabled: sending }, action.fields(page.plan(), choices, choose)),
+        action.details && trial.result && el('section', { 'aria-label': 'Details', tabindex: 0 }, action.details(trial.result)),
         action.dryRun && el('section', { 'aria-label': 'Dry run', tabindex: 0 }, trial.result && forecast(trial.result))),
       el('footer',
         el('div.verdict', { role: 'status' },
@@ -125,8 +133,8 @@ export function openDialog(action, page) {
         el('div.buttons',
           el('span.muted', { id: 'obstacle' }, action.call ? stop : 'A dry run changes nothing.'),
           action.dryRun && el('button', { type: 'button', disabled: sending, onclick: tryOut }, 'Repeat dry run'),
-          el('button', { type: 'button', onclick: () => dialog.close() }, action.call && !sending && !failure ? 'Cancel' : 'Close'),
-          action.call && el('button.danger', { 'aria-disabled': String(stop !== null), 'aria-describedby': 'obstacle' }, action.verb(choices))))));
+          el('button', { type: 'button', onclick: () => dialog.close() }, action.call && !action.harmless && !sending && !failure ? 'Cancel' : 'Close'),
+          action.call && el(action.harmless ? 'button.primary' : 'button.danger', { 'aria-disabled': String(stop !== null), 'aria-describedby': 'obstacle' }, action.verb(choices))))));
   }
 
   dialog.addEventListener('close', () => dialog.remove());
@@ -139,27 +147,27 @@ function forecast(result) {
   return [
     findings('bad', result.refusals),
     findings('warn', result.blockers),
-    findings('info', result.warnings),
+    findings('warn', result.warnings),
     facts(['Data at risk', result.data_at_risk], result.debts.length > 0 && ['Would owe a fence', result.debts.join(', ')]),
     el('ol.course', result.steps.map((step) => el('li', capital(step.text)))),
   ];
 }
 
 /** The dialog was closed, or its page was left, before the answer came. */
-export function showLateFailure(title, error) {
+export function showLateFailure(title, error, action) {
   const dialog = document.body.appendChild(el('dialog', { role: 'alertdialog', 'aria-label': title },
     el('form',
       el('h2', { tabindex: -1, autofocus: true }, title),
-      el('div.body', failed(error)),
+      el('div.body', failed(error, action)),
       el('footer', el('div.buttons', el('span'), el('button', { type: 'button', onclick: () => dialog.close() }, 'Close'))))));
   dialog.addEventListener('close', () => dialog.remove());
   dialog.showModal();
 }
 
-/** A 4xx response means that nothing changed. After any other error, the operation may have started. */
-function failed(error) {
+/** A 4xx response means that nothing changed, unless the action knows better. After any other error, the operation may have started. */
+function failed(error, action) {
   if (error.status >= 400 && error.status < 500) {
-    return callout('bad', 'Refused. Nothing was changed.', findings('bad', error.refusals) || el('p', error.message));
+    return callout('bad', action?.partlyDone?.(error) || 'Refused. Nothing was changed.', findings('bad', error.refusals) || el('p', error.message));
   }
   return callout('warn', 'The operation may have started. Check the timeline before you try again.', el('p', error.message));
 }

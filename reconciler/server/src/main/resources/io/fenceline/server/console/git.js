@@ -1,11 +1,13 @@
 // The Git page: the accepted commit, and any commit or plan change that has not been applied.
 
 import { get } from './api.js';
+import { approveCommit } from './approvals.js';
+import { openDialog } from './dialog.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
 import { planTable } from './overview.js';
 import { awaiting, callout, facts, heading, overviewLink, planLink, section } from './parts.js';
-import { number } from './words.js';
+import { count, number } from './words.js';
 
 const OUT_OF_STEP = { code: 'HELD,NEEDS_APPROVAL,ORPHANED,MOVE_REFUSED' };
 
@@ -23,15 +25,25 @@ export function gitTrouble(source) {
 
 export function gitPage(app) {
   const behind = new Feed(() => get('overview', OUT_OF_STEP), app.redraw, 2000);
+  let dialog = null;
+
+  function approval(source) {
+    if (app.user.role !== 'admin' || app.user.plans !== '*') return el('p.muted', 'Approving it needs an admin’s token for every plan.');
+    const whyDisabled = () => (app.doubt ? 'Changes are disabled while this page is out of date.' : null);
+    const page = { plan: () => ({}), source: () => app.cluster.value.source, whyDisabled, onAccepted: () => app.cluster.refresh() };
+    const onclick = () => (dialog = whyDisabled() ? null : openDialog(approveCommit(source), page));
+    return el('button', { onclick, 'aria-disabled': String(whyDisabled() !== null) }, 'Review and approve…');
+  }
 
   function view() {
     const cluster = app.cluster.value;
     if (!cluster) return [heading('Git'), awaiting(app.cluster)];
+    dialog?.redraw();
     const { source, retired_plans: retired } = cluster;
     const commit = (id) => (id ? el('code', id) : 'none');
     return [
       heading('Git'),
-      verdict(source),
+      verdict(source, behind.value, gitTrouble(source) === 'waiting' && approval(source)),
       el('div.card.padded', facts(
         ['Accepted commit', commit(source.accepted)],
         ['Newest commit read', commit(source.attempted)],
@@ -46,12 +58,18 @@ export function gitPage(app) {
   return { title: 'Git', tab: 'Git', feeds: [behind], view };
 }
 
-function verdict(source) {
+/** It is green only once it is known that every plan follows the commit. */
+function verdict(source, behind, approval) {
   const trouble = TROUBLES[gitTrouble(source)];
   if (trouble) {
-    return callout('warn', trouble[0], el('p', trouble[1]));
+    return callout('warn', trouble[0], el('p', trouble[1]), approval);
   }
-  return source.accepted ? callout('good', 'The newest commit is accepted.') : callout('info', 'No commit has been read yet.');
+  if (!source.accepted) return callout('info', 'No commit has been read yet.');
+  if (behind?.matching > 0) {
+    return callout('warn', `The newest commit is not fully in force: Git differs for ${count(behind.matching, 'plan')}.`,
+      el('p', 'Open a plan below to see why. An admin can approve a held change there.'));
+  }
+  return callout(behind ? 'good' : 'info', 'The newest commit is accepted.');
 }
 
 function differing({ items, matching }) {

@@ -68,6 +68,12 @@ export function findings(tone, list, buttonFor) {
   return list.length > 0 && el('ul.findings', list.map(item));
 }
 
+/** Steps in a row, of which the one at index `now` is running. */
+export const stages = (names, now) =>
+  el('ol.stages', names.map((text, index) =>
+    el('li', { 'aria-current': index === now && 'step' },
+      index < now ? badge('good', `${text}: done`) : index === now ? badge('busy', `${text}: now`) : badge('plain', text))));
+
 /** What to show until a feed has its first response. */
 export const awaiting = (feed) =>
   feed.error ? callout('bad', capital(feed.error.message)) : el('p.muted', 'Loading…');

@@ -1,18 +1,20 @@
 // One plan's page: whether it is serving, the actions on it, its sites and its timeline.
 
-import { attest, failover, forRemedy, rehearsal, standby } from './actions.js';
+import { attest, failover, forRemedy, pause, rehearsal, resume, standby } from './actions.js';
 import { get, isName, planPath } from './api.js';
 import { openDialog } from './dialog.js';
 import { announce, el } from './dom.js';
+import { drillsOf } from './drills.js';
 import { Feed } from './feed.js';
-import { awaiting, badge, callout, findings, heading, overviewLink, section } from './parts.js';
+import { awaiting, badge, callout, findings, heading, overviewLink, section, stages } from './parts.js';
 import { sites } from './sites.js';
 import { timelineOf } from './timeline.js';
-import { capital, duration, phrase, shortCommit } from './words.js';
+import { capital, duration, moment, phrase, shortCommit } from './words.js';
 
 // The status lists these in full under attention, and again in short as reasons why it cannot fail over.
 const LISTED_TWICE = ['OWES_FENCE', 'MISWIRED', 'PREPARING', 'DRIFT'];
 const FOLLOW_FROM_SITE_DOWN = ['DEVICE_SILENT', 'NOT_READY'];
+const SETBACK_LASTS_MILLIS = 86_400_000;
 const STAGES = { PREPARE: 'Prepare', RAISE: 'Raise shields', FENCE: 'Revoke and fence', UNFENCE: 'Grant and promote' };
 
 export function planPage(app, name) {
@@ -21,7 +23,10 @@ export function planPage(app, name) {
   }
   const status = new Feed(() => get(planPath(name)), app.redraw);
   const timeline = timelineOf(name, app.redraw);
+  const drills = drillsOf(name, status, button, app.redraw);
   let dialog = null;
+  /** What the node warned of when it accepted the last command from this page. */
+  let warnings = [];
 
   function whyDisabled() {
     if (app.user.role === 'viewer') return 'Your token is read-only. Dry runs and changes need an operator’s token.';
@@ -31,12 +36,13 @@ export function planPage(app, name) {
   function button(tag, text, action) {
     function onclick() {
       if (whyDisabled()) return;
-      dialog = openDialog(action, { plan: () => status.value, whyDisabled, onAccepted });
+      dialog = openDialog(action, { plan: () => status.value, source: () => app.cluster.value.source, whyDisabled, onAccepted });
     }
     return el(tag, { onclick, 'data-key': text, 'aria-disabled': String(whyDisabled() !== null) }, text);
   }
 
-  function onAccepted() {
+  function onAccepted(answer) {
+    warnings = answer.warnings ?? [];
     status.refresh();
     timeline.feed.refresh();
   }
@@ -65,7 +71,8 @@ export function planPage(app, name) {
     const plan = status.value;
     if (!plan) return el('div.title', el('div', heading(name), awaiting(status)));
     dialog?.redraw();
-    const [tone, verdict] = headline(plan);
+    const failure = setback(plan, timeline.feed.value?.items ?? []);
+    const [tone, verdict] = headline(plan, failure);
     announce(`${name}: ${verdict}`);
     const gaps = plan.cannot_fail_over.filter((gap) => !plan.attention.some((shown) => explains(shown, gap)));
     const records = plan.attention.filter(({ code }) => code === 'DECOMMISSIONED');
@@ -74,13 +81,19 @@ export function planPage(app, name) {
       el('div.title',
         el('div', heading(name), el('p.muted', plan.description), marks(plan)),
         el('div.actions',
+          plan.state !== 'RETIRED' && (plan.paused ? button('button', 'Resume…', resume) : button('button', 'Pause…', pause)),
           button('button', 'Dry run…', rehearsal),
           button('button.primary', 'Fail over…', failover),
           whyDisabled() && el('p.muted', whyDisabled()))),
       callout(app.doubt ? 'unready' : tone, [app.doubt && 'Last known: ', verdict],
-        plan.restart && restartProgress(plan.restart), plan.operation && progress(plan)),
+        failure?.detail && el('p', failure.detail), plan.restart && restartProgress(plan.restart), plan.operation && progress(plan)),
+      warnings.length > 0 && el('div.card.padded.pager', { role: 'alert' },
+        el('div', el('b', 'When the failover began:'), findings('warn', warnings)),
+        el('button', { onclick: () => { warnings = []; app.redraw(); } }, 'Dismiss')),
       el('div.columns',
-        section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
+        el('div',
+          section('Sites', sites(plan, (siteName, site) => siteButtons(plan, siteName, site))),
+          drills.view()),
         el('div',
           troubles.length > 0 && section('Needs attention', el('div.card.padded', findings('warn', troubles, remedyButton))),
           records.length > 0 && section('Decommissioned', el('div.card.padded', findings('info', records))),
@@ -89,7 +102,7 @@ export function planPage(app, name) {
     ];
   }
 
-  return { title: name, tab: 'Plans', feeds: [status, timeline.feed], view };
+  return { title: name, tab: 'Plans', feeds: [status, timeline.feed, drills.feed], view };
 }
 
 /** Whether a reason for not being able to fail over would only repeat a finding that is shown. */
@@ -100,18 +113,34 @@ function explains(shown, gap) {
   return shown.code === gap.code && (shown.message === gap.message || LISTED_TWICE.includes(gap.code));
 }
 
+/** What recently failed, although the plan is now at rest. Null if nothing did. */
+function setback(plan, newestFirst) {
+  if (plan.state !== 'ACTIVE' || plan.operation || plan.restart) return null;
+  const failedLately = (entry) => entry?.event === 'FAILED' && Date.now() - Date.parse(entry.at) < SETBACK_LASTS_MILLIS;
+  const told = (summary, { at, finding, message }) => ({ summary, detail: `${moment(at)}: ${finding?.message ?? message}` });
+  const lastMove = newestFirst.find((entry) => entry.milestone?.kind === 'ACTIVE');
+  if (failedLately(lastMove)) return told('The last move failed, and was turned back.', lastMove);
+  if (plan.attention.some(({ code }) => code === 'MOVE_REFUSED')) return { summary: 'The move in Git did not happen.' };
+  // This finds a switchover that failed before it changed anything.
+  const lastEnd = newestFirst.find((entry) => ['COMPLETED', 'FAILED'].includes(entry.event) && !entry.drill);
+  if (failedLately(lastEnd)) return told('The last operation failed.', lastEnd);
+  return plan.drill.last?.passed === false ? { summary: 'The last drill failed.' } : null;
+}
+
 /** A tone, and a line that says where the workload is serving and whether the plan can fail over. */
-function headline(plan) {
+function headline(plan, failure) {
   const { answer, summary } = plan.serving;
   if (plan.state !== 'ACTIVE' || plan.operation) {
     const tones = { PENDING: 'info', RETIRED: 'plain', ACTIVE: 'busy', FENCING: 'busy' };
     return [tones[plan.state] ?? 'bad', `${summary}.`];
   }
   if (plan.restart && plan.fencing_health !== 'DEGRADED') return ['busy', `${summary}. A restart by ${plan.restart.who} is under way.`];
-  const ability = plan.can_fail_over ? 'Ready to fail over.' : 'It cannot fail over now.';
+  const readiness = plan.can_fail_over ? 'Ready to fail over.' : 'It cannot fail over now.';
+  const ability = !failure ? readiness : plan.can_fail_over ? failure.summary : `${failure.summary} ${readiness}`;
   const blocked = plan.attention.some(({ code }) => code === 'COMMITS_BLOCKED');
   if (answer === 'NO' || answer === 'UNKNOWN' || blocked) return ['bad', `${summary}. ${ability}`];
   if (plan.fencing_health === 'DEGRADED') return ['warn', `${summary}. Fencing is degraded. ${ability}`];
+  if (failure) return ['warn', `${summary}. ${ability}`];
   if (!plan.can_fail_over) return ['unready', `${summary}. ${ability}`];
   return [answer === 'YES' ? 'good' : 'info', `${summary}. ${ability}`];
 }
@@ -119,12 +148,8 @@ function headline(plan) {
 function progress({ operation, self_fence: selfFence }) {
   // Only some switchovers prepare, so that stage is shown only while it runs.
   const shown = Object.keys(STAGES).filter((name) => name !== 'PREPARE' || name === operation.stage);
-  const now = shown.indexOf(operation.stage);
-  const stage = (text, index) =>
-    el('li', { 'aria-current': index === now && 'step' },
-      index < now ? badge('good', `${text}: done`) : index === now ? badge('busy', `${text}: now`) : badge('plain', text));
   return [
-    el('ol.stages', shown.map((name) => STAGES[name]).map(stage)),
+    stages(shown.map((name) => STAGES[name]), shown.indexOf(operation.stage)),
     selfFence?.remaining_seconds != null &&
       el('p', `In ${duration(selfFence.remaining_seconds)} the old primary will have fenced itself, and the failover can continue.`),
   ];
@@ -156,17 +181,17 @@ function route([name, { points_at: site, held, problem }]) {
 }
 
 function marks(plan) {
-  const pause = plan.pause_remaining_seconds;
+  const left = plan.pause_remaining_seconds;
   return el('p.chips',
     el('span.tag', phrase(plan.state)),
     el('span.tag', 'commit ', el('code', shortCommit(plan.commit))),
     Object.entries(plan.labels).map(([key, value]) =>
       el('a.tag', { href: overviewLink({ search: `${key}=${value}` }) }, `${key}=${value}`)),
     plan.enforcement !== 'enforce' && badge('info', `${capital(plan.enforcement)} only`),
-    plan.paused && badge('info', pause === null ? 'Paused' : `Paused for ${duration(pause)} more`),
+    plan.paused && badge('info', left === null ? 'Paused' : `Paused for ${duration(left)} more`),
     plan.state !== 'RETIRED' && replication(plan.replication),
     Object.entries(plan.routes).map(route),
-    plan.held && badge('info', 'A change is held'),
+    plan.held && badge('warn', 'A change is held'),
     plan.orphaned && badge('warn', 'Deleted from Git'),
     plan.self_fence && (plan.self_fence.armed ? badge('good', 'Self-fence armed') : badge('info', 'Self-fence not armed')));
 }

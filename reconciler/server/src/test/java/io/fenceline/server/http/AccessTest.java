@@ -27,6 +27,7 @@ class AccessTest extends ApiFixture {
   private static final Set<String> FOR_ADMINS =
       Set.of(
           Router.PLAN + "/approve",
+          Router.PLAN + "/held-change",
           Router.PLAN + "/recover",
           Router.PLAN + "/relax",
           Router.PLAN + "/sites/{site}/decommission",

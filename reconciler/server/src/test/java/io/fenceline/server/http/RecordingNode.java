@@ -1,6 +1,7 @@
 package io.fenceline.server.http;
 
 import io.fenceline.core.evacuation.EvacuationStatus;
+import io.fenceline.core.planchange.PlanVersions;
 import io.fenceline.core.status.Lease;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.engine.api.BackupLines;
@@ -87,6 +88,11 @@ final class RecordingNode implements NodeApi {
   @Override
   public Optional<PlanStatus> status(PlanName plan) {
     return plans.stream().filter(plan.value()::equals).findAny().map(this::statusOf);
+  }
+
+  @Override
+  public Optional<PlanVersions> versions(PlanName plan) {
+    return Optional.empty();
   }
 
   @Override

@@ -39,7 +39,11 @@ final class Chromium implements AutoCloseable {
 
   /** A tab in a profile of its own. */
   Page tab() {
-    BrowserContext profile = browser.newContext();
+    return tab(new Browser.NewContextOptions());
+  }
+
+  Page tab(Browser.NewContextOptions options) {
+    BrowserContext profile = browser.newContext(options);
     profile.setDefaultTimeout(WAIT_TIMEOUT_MILLIS);
     profile.onWebError(error -> scriptErrors.add(error.error()));
     return profile.newPage();

@@ -2,14 +2,19 @@ package io.fenceline.cli.e2e.console;
 
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 
+import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.AriaRole;
+import com.microsoft.playwright.options.ColorScheme;
+import com.microsoft.playwright.options.ViewportSize;
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.model.access.TokenRole;
 import io.fenceline.server.auth.TokenFile;
 import io.fenceline.server.wiring.NodeServer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -54,6 +59,11 @@ abstract class ConsoleFixture {
     }
   }
 
+  /** For a node whose certificate no authority of the browser's has signed. */
+  void acceptAnyCertificate() {
+    page = chromium.tab(new Browser.NewContextOptions().setIgnoreHTTPSErrors(true));
+  }
+
   /** A new token, named as its role is. */
   String token(TokenRole role) {
     return new TokenFile(directory.resolve("tokens")).create(role.toString(), role);
@@ -80,6 +90,39 @@ abstract class ConsoleFixture {
     for (String text : texts) {
       assertThat(page.locator(selector)).containsText(text);
     }
+  }
+
+  /** With -Dscreenshots=DIR, saves the screen of a desktop and of a phone, light and dark. */
+  void shoot(String name) {
+    String target = System.getProperty("screenshots");
+    if (target == null) {
+      return;
+    }
+    ViewportSize before = page.viewportSize();
+    for (ViewportSize size : List.of(new ViewportSize(1280, 800), new ViewportSize(375, 667))) {
+      page.setViewportSize(size.width, size.height);
+      for (ColorScheme scheme : List.of(ColorScheme.DARK, ColorScheme.LIGHT)) {
+        page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(scheme));
+        Path file = Path.of(target, "%s-%d-%s.png".formatted(name, size.width, scheme));
+        page.screenshot(
+            new Page.ScreenshotOptions()
+                .setPath(file)
+                .setFullPage(page.locator("dialog").count() == 0));
+      }
+    }
+    page.setViewportSize(before.width, before.height);
+  }
+
+  /** The POSTs that are not dry runs. */
+  List<String> recordChanges() {
+    List<String> changes = new ArrayList<>();
+    page.onRequest(
+        request -> {
+          if (request.method().equals("POST") && !request.postData().contains("\"dry_run\":true")) {
+            changes.add(request.url() + " " + request.postData());
+          }
+        });
+    return changes;
   }
 
   /** Reaches a control with the Tab key alone. */

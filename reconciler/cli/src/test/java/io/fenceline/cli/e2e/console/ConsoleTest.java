@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Route;
+import com.microsoft.playwright.assertions.LocatorAssertions;
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.engine.store.Json;
@@ -13,9 +14,12 @@ import io.fenceline.model.command.Finding;
 import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
+import io.fenceline.server.auth.TokenFile;
+import io.fenceline.server.auth.TokenSyntax;
 import io.fenceline.testkit.etcd.EtcdCluster;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -112,6 +116,117 @@ class ConsoleTest extends ConsoleFixture {
     see("main", "Serving at dc2. It cannot fail over now.", "no other site");
     assertThat(page.locator(DC1 + " :is(.warn, button)")).hasCount(0);
     assertThat(page.locator("[aria-label='Needs attention']")).hasCount(0);
+  }
+
+  @Test
+  void aDialogKeepsItsWarningsInSightOnAPhoneAndNeverHidesARefusal() throws IOException {
+    start();
+    page.setViewportSize(375, 667);
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    press("Fail over…");
+    assertThat(page.locator("dialog .good")).containsText("would go through");
+    page.route(STATUS, Route::abort);
+    see("dialog", "This view is out of date.");
+    assertThat(page.locator("dialog .good")).hasCount(0);
+    cluster.createFlagFile("dc1.dark");
+    page.unroute(STATUS);
+
+    see(DC1, "Unknown");
+    page.getByLabel("Unplanned").check();
+    page.getByLabel("Attest that dc1 is down").check();
+    type("Reason", "the hall is dark");
+    type("to confirm", "erp");
+    assertThat(button("Fail over to dc2")).isEnabled();
+    for (String part :
+        List.of(".callout:has-text('Be sure')", ".callout:has-text('Dry run at')", ".danger")) {
+      assertThat(page.locator("dialog " + part))
+          .isInViewport(new LocatorAssertions.IsInViewportOptions().setRatio(1));
+    }
+    shoot("attest");
+
+    List<Route> delayed = new ArrayList<>();
+    page.route("**/failover", delayed::add);
+    press("Fail over to dc2");
+    see("dialog", "Sending…");
+    page.keyboard().press("Escape");
+    page.navigate(node.url() + "/#/git");
+    assertThat(page.locator("dialog")).hasCount(0);
+    cluster.runLine("failover erp --to dc2 --attest dc1 --reason dark").expect(Exit.DONE);
+    delayed.get(0).resume();
+    see("dialog", "Fail over erp", "Refused. Nothing was changed.", "at generation 2, not 1");
+    shoot("late");
+  }
+
+  @Test
+  void aFailoverWarnsOfWhatItDependsOnInTheConsoleAndTheCommandLine() throws Exception {
+    String others =
+        "---\n"
+            + cluster.planWithOwnDevices("auth", "{}")
+            + "---\n"
+            + cluster.planWithOwnDevices("crm", "{}");
+    cluster.commit(TestCluster.PLAN + "depends_on: [auth, crm]\n" + others, false);
+    start();
+    cluster.awaitOutput("status auth", "Ready to fail over");
+    cluster.awaitOutput("status crm", "Ready to fail over");
+    cluster.runLine("failover crm --to dc2").expect(Exit.DONE);
+    String warning = "erp depends on auth, which is at dc1, not at dc2";
+    assertThat(cluster.runLine("failover erp --to dc2 --dry-run").expect(Exit.DONE).out())
+        .contains(warning, "fenceline failover auth --to dc2 --planned")
+        .doesNotContain("crm");
+
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    press("Fail over…");
+    see("dialog .verdict", "would go through", warning);
+    assertThat(page.locator("dialog .good")).hasCount(0);
+    shoot("depends");
+    type("to confirm", "erp");
+    press("Fail over to dc2");
+    see("main", "Serving at dc2. Ready", warning);
+    shoot("depended");
+
+    cluster.createFlagFile("auth-dc1.dark");
+    cluster.awaitOutput("status auth", "MAY NOT BE SERVING");
+    assertThat(cluster.runLine("failover erp --to dc1").expect(Exit.DONE).out())
+        .contains("auth, which may not be serving", "crm, which is at dc2, not at dc1");
+
+    press("Sign out");
+    signIn(
+        new TokenFile(directory.resolve("tokens"))
+            .create("team", TokenRole.OPERATOR, TokenSyntax.plans("erp"), null),
+        "/#/plans/erp");
+    press("Dry run…");
+    see("dialog", "auth, which your token does not cover");
+    assertThat(page.locator("dialog")).not().containsText("may not be serving");
+  }
+
+  @Test
+  void aFailureIsNotFollowedByGoodNews() throws IOException {
+    Path device = directory.resolve("switch");
+    Files.writeString(
+        device,
+        Files.readString(device)
+            .replace(
+                "case $1 in",
+                "case $1 in standby) [ -f diverged ] && ! $FENCELINE_DISCARD_DIVERGED && exit 65; : ;;"));
+    start();
+    signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
+    cluster.createFlagFile("dc1.db.fence-fails");
+    cluster.runLine("failover erp --to dc2 --planned").expect(Exit.FAILED);
+    see("main > .callout.warn", "Serving at dc1. The last move failed, and was turned back.");
+    shoot("turned-back");
+    cluster.deleteFlagFile("dc1.db.fence-fails");
+    cluster.runLine("failover erp --to dc2 --planned").expect(Exit.DONE);
+    see("main > .callout.good", "Serving at dc2. Ready to fail over.");
+
+    cluster.createFlagFile("diverged");
+    cluster.runLine("standby erp --site dc1").expect(Exit.FAILED);
+    assertThat(cluster.runLine("standby erp --site dc1 --dry-run").out())
+        .contains("would stop, because its history has diverged", "--discard-diverged");
+    assertThat(cluster.runLine("standby erp --site dc1 --dry-run --discard-diverged").out())
+        .contains("would go through", "any diverged history of dc1/db");
+    cluster.runLine("standby erp --site dc1 --discard-diverged").expect(Exit.DONE);
+    assertThat(cluster.runLine("standby erp --site dc1 --dry-run").out())
+        .contains("would go through");
   }
 
   @Test
@@ -252,17 +367,5 @@ class ConsoleTest extends ConsoleFixture {
     page.keyboard().type("shard=s42");
     see(".pager", "1–50 of 100");
     see("tbody tr:first-child", "db-00042");
-  }
-
-  /** The POSTs that are not dry runs. */
-  private List<String> recordChanges() {
-    List<String> changes = new ArrayList<>();
-    page.onRequest(
-        request -> {
-          if (request.method().equals("POST") && !request.postData().contains("\"dry_run\":true")) {
-            changes.add(request.url() + " " + request.postData());
-          }
-        });
-    return changes;
   }
 }

@@ -158,6 +158,7 @@ class OpenApiAnswersTest {
     cluster.awaitOutput("status -o json", "fenceline approve");
     api.call(202, "POST /api/v1/source/approve", "{'commit':'" + commit + "'}");
     cluster.awaitOutput("status erp", "fenceline approve erp");
+    api.call(200, "GET" + PLAN + "/held-change");
     api.call(202, "POST" + PLAN + "/approve");
     finish("/sites/dc1/decommission", "{'reason':'it burnt down','release_networks':[]}");
     look();
