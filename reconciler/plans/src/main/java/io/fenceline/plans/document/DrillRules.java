@@ -22,7 +22,7 @@ import tools.jackson.databind.node.ObjectNode;
  * Reads a plan's {@code drill} and {@code objectives}, and checks that its sites can be drilled.
  */
 final class DrillRules {
-  private static final long SECONDS_PER_DAY = 86_400;
+  private static final long MILLIS_PER_DAY = 86_400_000;
 
   private DrillRules() {}
 
@@ -32,7 +32,7 @@ final class DrillRules {
         drill
             .get("every_days")
             .number()
-            .map(days -> Duration.ofSeconds(Math.round(days.doubleValue() * SECONDS_PER_DAY)))
+            .map(days -> Duration.ofMillis(Math.round(days.doubleValue() * MILLIS_PER_DAY)))
             .orElse(null),
         drill.get("timeout_seconds").seconds().orElse(DrillPolicy.DEFAULT.copyTimeout()),
         IntStream.range(0, checks.size())
@@ -154,11 +154,11 @@ final class DrillRules {
     into.put("timeout_seconds", PlanRenderer.seconds(check.timeout()));
   }
 
-  /** Six decimals are enough to read back the same number of seconds. */
+  /** Nine decimals are enough to read back the same number of milliseconds. */
   private static BigDecimal days(Duration every) {
     BigDecimal days =
-        BigDecimal.valueOf(every.toSeconds())
-            .divide(BigDecimal.valueOf(SECONDS_PER_DAY), 6, RoundingMode.HALF_UP)
+        BigDecimal.valueOf(every.toMillis())
+            .divide(BigDecimal.valueOf(MILLIS_PER_DAY), 9, RoundingMode.HALF_UP)
             .stripTrailingZeros();
     return days.setScale(Math.max(0, days.scale()));
   }
