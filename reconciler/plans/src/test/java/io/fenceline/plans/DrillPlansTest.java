@@ -71,7 +71,8 @@ class DrillPlansTest {
                 null,
                 List.of(),
                 Duration.ofMinutes(5)),
-            new DrillCheck("2", null, null, "verify", List.of("deep", "2"), Duration.ofMillis(1500)));
+            new DrillCheck(
+                "2", null, null, "verify", List.of("deep", "2"), Duration.ofMillis(1500)));
     assertThat(plan.objectives()).isEqualTo(new Objectives(Duration.ofSeconds(30), Duration.ZERO));
   }
 

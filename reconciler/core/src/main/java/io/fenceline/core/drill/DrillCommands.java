@@ -88,7 +88,7 @@ public final class DrillCommands {
   }
 
   /** The workload that a drill of this site would copy. */
-  static Optional<Target> workload(Site site) {
+  public static Optional<Target> workload(Site site) {
     return site.workloads(Ability.DRILL).stream()
         .filter(target -> target.runOn() == Place.SITE)
         .findFirst();

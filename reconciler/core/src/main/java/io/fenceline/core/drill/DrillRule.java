@@ -21,13 +21,18 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Starts scheduled drills, follows the node's reports, and ends or cancels the drill under way. */
 public final class DrillRule implements Rule {
   /** A node that restarts quickly says itself that its drill was interrupted. */
   private static final Duration NODE_TIMEOUT = Duration.ofSeconds(30);
+
+  /** The wall clock can be set, and timers do not notice. */
+  private static final Duration CLOCK_RECHECK = Duration.ofMinutes(5);
 
   /** The history gets the copy's progress in steps of this many percent. */
   private static final int PERCENT_PER_ENTRY = 25;
@@ -37,10 +42,9 @@ public final class DrillRule implements Rule {
     DrillState drills = draft.state().drills();
     DrillState.Run run = drills.running();
     DrillState.Leftover leftover = drills.leftover();
-    boolean scheduled = draft.plan().drill().every() != null;
-    if (scheduled == (drills.scheduledSince() == null)) {
-      update(
-          draft, state -> state.withScheduledSince(scheduled ? draft.facts().wallClock() : null));
+    Instant since = scheduledSince(draft);
+    if (!Objects.equals(since, drills.scheduledSince())) {
+      update(draft, state -> state.withScheduledSince(since));
     } else if (leftover != null && !draft.plan().sites().containsKey(leftover.site())) {
       update(draft, state -> state.withLeftover(null));
     } else if (run != null) {
@@ -98,11 +102,21 @@ public final class DrillRule implements Rule {
     update(draft, state -> state.withRunning(null));
   }
 
+  private static @Nullable Instant scheduledSince(Draft draft) {
+    Duration every = draft.plan().drill().every();
+    Instant stored = draft.state().drills().scheduledSince();
+    Instant now = draft.facts().wallClock();
+    if (every == null) {
+      return null;
+    }
+    return stored != null && DrillSchedule.isCredible(stored, every, now) ? stored : now;
+  }
+
   private static boolean isDue(Draft draft) {
-    return DrillSchedule.nextStart(draft.state())
-        .filter(
-            start ->
-                draft.hasReached(Duration.ZERO, Duration.between(draft.facts().wallClock(), start)))
+    Instant now = draft.facts().wallClock();
+    return DrillSchedule.nextStart(draft.state(), now)
+        .map(start -> DrillSchedule.min(Duration.between(now, start), CLOCK_RECHECK))
+        .filter(wait -> draft.hasReached(Duration.ZERO, wait))
         .isPresent();
   }
 
@@ -129,9 +143,12 @@ public final class DrillRule implements Rule {
   private static void follow(Draft draft, DrillState.Run run) {
     NodeName node = draft.plan().site(run.site()).node();
     DrillReport report = run.report();
-    boolean lost =
-        draft.isSilentFor(node, NODE_TIMEOUT)
-            || (report.step() == Step.REQUESTED && draft.timedOut(run.began(), NODE_TIMEOUT));
+    // A node cannot answer while the store is down, so that time does not count.
+    boolean unanswered =
+        report.step() == Step.REQUESTED
+            && draft.timedOut(run.began(), NODE_TIMEOUT)
+            && draft.hasReached(draft.facts().storeConnectedFor(), NODE_TIMEOUT);
+    boolean lost = unanswered || draft.isSilentFor(node, NODE_TIMEOUT);
     boolean over = lost || report.step() == Step.REMOVED || report.removalProblem() != null;
     if (run.keptUntil() != null) {
       if (over) {
@@ -149,6 +166,11 @@ public final class DrillRule implements Rule {
     for (SiteEvidence site : draft.allSites()) {
       read &= draft.awaitReadings(site, DrillVerdict.targetsToRead(site), run.began());
     }
+    // A report can come before the heartbeat of a node that was away, whose devices are still
+    // unread.
+    if (!read || !(lost || draft.isLive(node))) {
+      return;
+    }
     if (lost && report.failure() == null && report.step() != Step.REMOVED) {
       finish(
           draft,
@@ -156,7 +178,7 @@ public final class DrillRule implements Rule {
               report.withFailure(
                   "node " + node + " stopped reporting. It removes the copy when it is back")),
           false);
-    } else if (read && (over || report.step() == Step.KEPT)) {
+    } else if (over || report.step() == Step.KEPT) {
       finish(draft, run, !over);
     }
   }

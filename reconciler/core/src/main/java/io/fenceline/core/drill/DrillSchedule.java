@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 
 /**
  * When a plan's next drill is due, and whose turn it is. Days are counted on the leader's wall
- * clock, since they must outlast any process. A wrong clock only moves a drill.
+ * clock, since they must outlast any process. A wrong clock only brings a drill forward: a time
+ * that is well in the future is ignored, or it would put off both the drill and the warning.
  */
 final class DrillSchedule {
   private static final Duration RETRY_AFTER_CANCELLING = Duration.ofHours(1);
@@ -28,18 +29,19 @@ final class DrillSchedule {
   private DrillSchedule() {}
 
   /** When the next drill starts by itself; empty without {@code drill.every_days}. */
-  static Optional<Instant> nextStart(PlanState state) {
+  static Optional<Instant> nextStart(PlanState state, Instant now) {
     Duration every = state.plan().drill().every();
     if (every == null) {
       return Optional.empty();
     }
     DrillState drills = state.drills();
     List<Instant> earliest = new ArrayList<>();
-    due(drills, every).ifPresent(earliest::add);
+    due(drills, every, now).ifPresent(earliest::add);
     Optional.ofNullable(drills.last())
-        .filter(last -> last.failure() != null)
+        .filter(last -> last.failure() != null && isCredible(last.at(), every, now))
         .ifPresent(last -> earliest.add(last.at().plus(min(every, RETRY_AFTER_FAILURE))));
     Optional.ofNullable(drills.lastCancelled())
+        .filter(cancelled -> isCredible(cancelled, every, now))
         .ifPresent(cancelled -> earliest.add(cancelled.plus(min(every, RETRY_AFTER_CANCELLING))));
     return earliest.stream().max(Instant::compareTo);
   }
@@ -48,7 +50,7 @@ final class DrillSchedule {
   static boolean isOverdue(PlanState state, Instant now) {
     Duration every = state.plan().drill().every();
     return every != null
-        && due(state.drills(), every)
+        && due(state.drills(), every, now)
             .filter(due -> now.isAfter(due.plus(min(every, MAX_GRACE))))
             .isPresent();
   }
@@ -66,14 +68,21 @@ final class DrillSchedule {
   }
 
   /** A schedule that is new is due at once, unless a drill has passed recently enough. */
-  private static Optional<Instant> due(DrillState drills, Duration every) {
+  private static Optional<Instant> due(DrillState drills, Duration every, Instant now) {
     return Stream.concat(
-            Stream.ofNullable(drills.lastPassed()).map(passed -> passed.plus(every)),
+            Stream.ofNullable(drills.lastPassed())
+                .filter(passed -> isCredible(passed, every, now))
+                .map(passed -> passed.plus(every)),
             Stream.ofNullable(drills.scheduledSince()))
         .max(Instant::compareTo);
   }
 
-  private static Duration min(Duration one, Duration other) {
+  /** Whether a stored time can be in the past, given that the nodes' clocks differ a little. */
+  static boolean isCredible(Instant stored, Duration every, Instant now) {
+    return !stored.isAfter(now.plus(min(every, MAX_GRACE)));
+  }
+
+  static Duration min(Duration one, Duration other) {
     return Collections.min(List.of(one, other));
   }
 }

@@ -71,7 +71,7 @@ public record DrillStatus(
         Optional.ofNullable(drills.running()).map(DrillStatus::running).orElse(null),
         Optional.ofNullable(drills.last()).map(last -> result(last, now)).orElse(null),
         drills.lastPassed(),
-        DrillSchedule.nextStart(context.state()).orElse(null),
+        DrillSchedule.nextStart(context.state(), now).orElse(null),
         DrillSchedule.isOverdue(context.state(), now));
   }
 

@@ -123,7 +123,7 @@ final class DrillVerdict {
                       problem == null ? route.describe() : "is failing: " + problem);
               items.add(item);
               if (!works) {
-                failures.add(item.name() + ": " + item.detail());
+                failures.add(item.name() + (problem == null ? ": " : " ") + item.detail());
               }
             });
     return items;

@@ -13,7 +13,7 @@
  * <p>Invariants: a drill asks for no call that changes a fence, and no other rule reads its state,
  * so nothing waits for it. To cancel it, the leader only removes the run from the state. A node
  * removes every copy in its journal that the state does not ask for, and all of them when it
- * starts.
+ * starts. If its journal was lost, it has the driver remove whatever copy there may be.
  *
  * <p>A race: dc2's node is copying when dc1 dies. The decision that starts the failover also drops
  * the run. The node interrupts the copy when it sees that, and the promotion of the real standby

@@ -1,5 +1,6 @@
 package io.fenceline.engine.drill;
 
+import io.fenceline.core.drill.DrillCommands;
 import io.fenceline.engine.device.DeviceCaller;
 import io.fenceline.engine.journal.JournalledDrill;
 import io.fenceline.engine.journal.NodeJournal;
@@ -7,6 +8,7 @@ import io.fenceline.engine.mirror.Mirror;
 import io.fenceline.engine.mirror.PlanEntry;
 import io.fenceline.engine.port.Store;
 import io.fenceline.engine.support.Loop;
+import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.Site;
@@ -14,10 +16,12 @@ import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.DrillReport;
 import io.fenceline.model.state.DrillState;
 import io.fenceline.model.state.PlanState;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +38,16 @@ public final class DrillManager {
       NodeJournal journal,
       DeviceCaller devices) {}
 
+  /** Stands for the drill of a copy that the journal does not know. */
+  private static final OperationId UNKNOWN_DRILL = new OperationId("unknown");
+
   private final Context context;
+
+  /** The plans of which the journal would know any copy on this host. */
+  private final Set<PlanName> accountedFor;
+
+  /** The plans whose reported leftover this process has looked for. */
+  private final Set<PlanName> leftoversSought = new HashSet<>();
 
   /** In the order in which they get their turn. */
   private final Map<PlanName, DrillRunner> runners = new LinkedHashMap<>();
@@ -50,6 +63,7 @@ public final class DrillManager {
       NodeJournal journal,
       DeviceCaller devices) {
     context = new Context(node, store, loop, mirror, journal, devices);
+    accountedFor = new HashSet<>(journal.planRecords().keySet());
     // A self-fence happens without the store, so no change of state would end the drill.
     devices.beforeEachFence(
         fence ->
@@ -77,10 +91,13 @@ public final class DrillManager {
       }
       runners.remove(plan);
     }
-    if (state != null
-        && wanted != null
-        && !stopping
-        && wanted.report().step() != DrillReport.Step.REMOVED) {
+    if (state == null || stopping) {
+      return;
+    }
+    Optional<JournalledDrill> unrecorded = unrecordedCopy(plan, state);
+    if (unrecorded.isPresent()) {
+      add(plan, unrecorded.get()).removeUnrecorded();
+    } else if (wanted != null && wanted.report().step() != DrillReport.Step.REMOVED) {
       Target target = state.plan().site(wanted.site()).target(wanted.target()).orElseThrow();
       add(
               plan,
@@ -97,6 +114,37 @@ public final class DrillManager {
     List.copyOf(runners.values())
         .forEach(runner -> runner.stop("node " + context.node() + " was stopped"));
     notifyIfStopped();
+  }
+
+  /**
+   * A copy that may be on this host without an entry in the journal. Either the journal was lost,
+   * or the state tells of a leftover, which an earlier process may have removed without saying so.
+   * Each is answered once in a process.
+   */
+  private Optional<JournalledDrill> unrecordedCopy(PlanName plan, PlanState state) {
+    DrillState drills = state.drills();
+    DrillState.Leftover leftover = drills.leftover();
+    boolean forgotten =
+        accountedFor.add(plan)
+            && (drills.running() != null
+                || drills.last() != null
+                || drills.lastCancelled() != null);
+    if (!forgotten && leftover == null) {
+      return Optional.empty();
+    }
+    for (Site site : state.plan().sites().values()) {
+      if (site.node().equals(context.node())
+          && (forgotten
+              || (leftover != null
+                  && leftover.site().equals(site.name())
+                  && leftoversSought.add(plan)))) {
+        return DrillCommands.workload(site)
+            .map(
+                target ->
+                    new JournalledDrill(UNKNOWN_DRILL, site.name(), target, state.generation()));
+      }
+    }
+    return Optional.empty();
   }
 
   private DrillState.@Nullable Run runOnThisNode(PlanState state) {

@@ -10,6 +10,7 @@ import io.fenceline.engine.support.Alarm;
 import io.fenceline.engine.support.Loop;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
+import io.fenceline.model.command.OperationId;
 import io.fenceline.model.plan.DrillPolicy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
@@ -56,6 +57,9 @@ final class DrillRunner implements ReportWriter.Source {
   private Duration keep = Duration.ZERO;
   private DrillReport report;
 
+  /** The drill that the leader asks of this node now. It may be a later one than this. */
+  private @Nullable OperationId asked;
+
   /** Set by the driver's thread. */
   private volatile Copied copied = new Copied(0, 0);
 
@@ -79,8 +83,14 @@ final class DrillRunner implements ReportWriter.Source {
     keep = run.keep();
     if (run.report().step().compareTo(Step.WAITING) > 0) {
       // An earlier process began it, and its journal has no entry or has been lost.
-      removeAfterRestart();
+      removeUnrecorded();
     }
+  }
+
+  /** Removes a copy that may exist though the journal has no entry for it. */
+  void removeUnrecorded() {
+    context.journal().writeDrill(plan, copy);
+    removeAfterRestart();
   }
 
   void removeAfterRestart() {
@@ -116,6 +126,7 @@ final class DrillRunner implements ReportWriter.Source {
 
   /** The plan's records have changed. {@code wanted} is the drill that they ask of this node. */
   void update(@Nullable PlanState state, DrillState.@Nullable Run wanted) {
+    asked = wanted == null ? null : wanted.origin().id();
     if (wanted == null || !wanted.origin().id().equals(report.drill())) {
       stop("it was cancelled");
       if (wanted != null && report.removalProblem() != null) {
@@ -330,6 +341,15 @@ final class DrillRunner implements ReportWriter.Source {
     }
   }
 
+  /** A removal can take long, and the leader must not take the next drill's node for lost. */
+  private Optional<DrillReport> waitingSuccessor(PlanState state) {
+    boolean inTheWay = isWorking() && !report.drill().equals(asked);
+    return Optional.ofNullable(state.drills().running())
+        .map(DrillState.Run::report)
+        .filter(next -> inTheWay && next.drill().equals(asked) && next.step() == Step.REQUESTED)
+        .map(next -> next.withStep(Step.WAITING));
+  }
+
   private String callId() {
     return "drill~" + copy.site();
   }
@@ -344,7 +364,8 @@ final class DrillRunner implements ReportWriter.Source {
             Action.WATCH_DRILL,
             context.node(),
             copy.generation(),
-            CallResult.notMade(state.tick()).withDrillReport(report)));
+            CallResult.notMade(state.tick())
+                .withDrillReport(waitingSuccessor(state).orElse(report))));
   }
 
   /** Of a drill that has ended, the leader only needs to know whether its copy is still there. */
@@ -353,6 +374,9 @@ final class DrillRunner implements ReportWriter.Source {
     DrillState.Run run = state.drills().running();
     if (run != null && run.origin().id().equals(report.drill())) {
       return run.report().equals(report);
+    }
+    if (waitingSuccessor(state).isPresent()) {
+      return false;
     }
     DrillState.Leftover leftover = state.drills().leftover();
     boolean known = leftover != null && leftover.site().equals(copy.site());

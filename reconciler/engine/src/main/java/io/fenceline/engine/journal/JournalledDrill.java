@@ -18,11 +18,11 @@ public record JournalledDrill(
     OperationId drill, SiteName site, Target target, Generation generation) {
   private static final String PREFIX = "drills/";
 
-  static String key(PlanName plan) {
+  public static String key(PlanName plan) {
     return PREFIX + plan;
   }
 
-  static Map<PlanName, JournalledDrill> in(Map<String, String> journal) {
+  public static Map<PlanName, JournalledDrill> in(Map<String, String> journal) {
     Map<PlanName, JournalledDrill> drills = new TreeMap<>();
     journal.forEach(
         (key, value) -> {

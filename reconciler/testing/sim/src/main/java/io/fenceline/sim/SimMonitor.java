@@ -20,6 +20,7 @@ import io.fenceline.engine.store.SharedDeviceChange;
 import io.fenceline.engine.store.SourceRecord;
 import io.fenceline.engine.store.StoreKeys;
 import io.fenceline.model.call.CallRecord;
+import io.fenceline.model.call.CallResult;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.command.Reply;
 import io.fenceline.model.plan.NodeName;
@@ -32,6 +33,7 @@ import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.SiteState;
 import io.fenceline.model.state.Tick;
+import io.fenceline.sim.promises.DrillPromises;
 import io.fenceline.sim.promises.EvacuationPromises;
 import io.fenceline.sim.promises.PlanPromises;
 import io.fenceline.sim.promises.Promise;
@@ -99,6 +101,7 @@ public final class SimMonitor implements Store.Watcher {
   private final List<Devices.Task> calls = new ArrayList<>();
   private final EvacuationPromises evacuations = new EvacuationPromises();
   private final Coverage coverage = new Coverage();
+  private final DrillPromises drills = new DrillPromises(coverage);
   private final Map<String, HashedPlan> definitionsByHash = new HashMap<>();
   private final Map<String, String> corruptedValues = new HashMap<>();
   private final Map<String, Duration> lastHeartbeats = new HashMap<>();
@@ -194,9 +197,14 @@ public final class SimMonitor implements Store.Watcher {
     allPlans.add(promises(plan));
   }
 
+  void journalLost(SimNode simNode) {
+    drills.journalLost(simNode);
+  }
+
   void storeLost(boolean journaledByAll) {
     coverage.reached(StoreFault.STORE_IS_LOST);
     evacuations.storeLost();
+    drills.storeLost();
     allPlans.forEach(plan -> plan.storeLost(journaledByAll));
   }
 
@@ -258,6 +266,17 @@ public final class SimMonitor implements Store.Watcher {
       public void read(Devices.Task task, Reading reading) {
         (task.target().isShared() ? allPlans : List.of(promises(task.plan())))
             .forEach(plan -> plan.read(task, reading));
+      }
+
+      @Override
+      public void drillCallBegins(SimInstance instance, Action call) {
+        trace(() -> "  %s: node %s begins %s".formatted(instance, caller, call));
+        drills.beginning(simNode, simNode.disk(), instance, call);
+      }
+
+      @Override
+      public void drillCallEnded(SimInstance instance, Action call, CallResult result) {
+        drills.finished(simNode, instance, call, result);
       }
     };
   }
@@ -329,6 +348,7 @@ public final class SimMonitor implements Store.Watcher {
     for (int i = 0; i < allPlans.size(); i++) {
       allPlans.get(i).afterStep();
     }
+    drills.afterStep();
   }
 
   private void stored(PlanName plan, PlanState state) {
@@ -347,6 +367,7 @@ public final class SimMonitor implements Store.Watcher {
     }
     promises(plan).stored(state);
     evacuations.stored(state);
+    drills.stored(state, promises(plan)::hasEnded);
   }
 
   private void recorded(PlanName plan, HistoryRecord record) {
@@ -357,6 +378,7 @@ public final class SimMonitor implements Store.Watcher {
       histories.computeIfAbsent(plan, name -> new ArrayList<>()).add(entry);
       promises(plan).recorded(entry);
       evacuations.recorded(plan, entry);
+      drills.recorded(entry);
     }
   }
 

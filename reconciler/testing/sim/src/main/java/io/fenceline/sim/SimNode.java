@@ -140,6 +140,16 @@ public final class SimNode implements StoreRoute {
   public void loseJournal() {
     kill();
     disk.clear();
+    sim.monitor().journalLost(this);
+  }
+
+  public boolean hasInJournal(String key) {
+    return disk.containsKey(key);
+  }
+
+  /** Holds until its process ends. */
+  public void stepWallClock(Duration by) {
+    Optional.ofNullable(running).ifPresent(now -> now.process().stepWallClock(by));
   }
 
   public boolean runs(SimProcess process) {

@@ -6,6 +6,7 @@ import io.fenceline.core.evacuation.PlanResult;
 import io.fenceline.kernel.Rule;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.ArmingRecord;
+import io.fenceline.model.state.DrillReport;
 import io.fenceline.model.state.HistoryEntry;
 import io.fenceline.model.state.Operation;
 import io.fenceline.model.state.Phase;
@@ -14,6 +15,7 @@ import io.fenceline.sim.Coverage;
 import io.fenceline.sim.SimMonitor;
 import io.fenceline.sim.faults.Disturbance;
 import io.fenceline.sim.promises.BrokenPromiseException;
+import io.fenceline.sim.promises.DrillPromises;
 import io.fenceline.sim.store.StoreFault;
 import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.Waiver;
@@ -96,12 +98,18 @@ public record Campaign(
     kinds.put(
         "evacuations", List.copyOf(EnumSet.complementOf(EnumSet.of(Evacuation.State.EXPIRED))));
     kinds.put("evacuated plans", List.of(PlanResult.Status.values()));
-    // Those two never reach a device.
+    kinds.put("steps of a drill", List.of(DrillReport.Step.values()));
+    kinds.put("drills", List.of(DrillPromises.Ending.values()));
+    // These never reach a device.
     kinds.put(
         "calls",
         List.copyOf(
             EnumSet.complementOf(
-                EnumSet.of(Action.LAST_IN_STEP, Action.WATCH_COMMITS, Action.WATCH_ROUTE))));
+                EnumSet.of(
+                    Action.LAST_IN_STEP,
+                    Action.WATCH_COMMITS,
+                    Action.WATCH_ROUTE,
+                    Action.WATCH_DRILL))));
     kinds.put(
         "shared BMCs",
         List.of(
@@ -119,7 +127,8 @@ public record Campaign(
         Stream.of(
                 Disturbance.WITHIN_ASSUMPTIONS,
                 Disturbance.OF_SYNCHRONOUS_COMMITS,
-                Disturbance.OF_ROUTES)
+                Disturbance.OF_ROUTES,
+                Disturbance.OF_DRILLS)
             .flatMap(List::stream)
             .map(Disturbance::name)
             .toList());

@@ -105,6 +105,21 @@ record RandomDeployment(List<SiteName> sites, List<PlanTemplate> plans) {
             .toList());
   }
 
+  /** Lets each plan be drilled. A third have a weekly drill, of which the first is due at once. */
+  RandomDeployment withDrills(SplittableRandom random) {
+    return new RandomDeployment(
+        sites,
+        plans.stream()
+            .map(
+                plan ->
+                    plan.with(
+                        List.of(
+                            "drill=" + pick(random, 0, 1, 2),
+                            "drill_every=" + pick(random, "", "", "604800"),
+                            "drill_timeout=" + pick(random, 10, 600))))
+            .toList());
+  }
+
   /** Half of the plans depend on the next. */
   private static List<PlanTemplate> withDependencies(
       SplittableRandom random, List<PlanTemplate> plans) {

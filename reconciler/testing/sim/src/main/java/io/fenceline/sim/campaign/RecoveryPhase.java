@@ -45,6 +45,9 @@ final class RecoveryPhase {
   /** For a node to boot and join, the last calls to expire, and a recheck to come round. */
   private static final Duration SECOND_WRITER_TIMEOUT = Duration.ofSeconds(40);
 
+  /** A slow removal of a drill's copy may outlast the faults, and writes nothing to the store. */
+  private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(40);
+
   private final Simulation sim;
   private final List<PlanName> plans;
   private final Map<PlanName, Duration> nextCommand = new HashMap<>();
@@ -83,8 +86,19 @@ final class RecoveryPhase {
             .broken("the plans did not become healthy and quiet: " + describe());
       }
     }
+    Promise.NO_COPY_IS_FORGOTTEN.require(
+        sim.timeline().runUntil(() -> withCopies().isEmpty(), REMOVAL_TIMEOUT),
+        () -> "copies remain of " + withCopies());
     plans.forEach(this::compareWithTheWorld);
     Promise.NOTHING_HALTS.require(sim.halts().isEmpty(), sim.halts()::toString);
+  }
+
+  private List<SimInstance> withCopies() {
+    return plans.stream()
+        .flatMap(
+            plan -> sim.world().hosts().stream().map(host -> sim.world().at(plan, host.name())))
+        .filter(instance -> instance.copy().exists())
+        .toList();
   }
 
   /** A dead-man switch that refused to stop during the faults is asked again after its time-out. */

@@ -44,7 +44,8 @@ public final class SeedRun {
     random = new SplittableRandom(seed).split();
     RandomDeployment plain = RandomDeployment.of(random, seed % 5 == 0);
     RandomDeployment replicated = seed % 4 == 2 ? plain.withSynchronousCommit(random) : plain;
-    deployment = seed % 7 == 3 ? replicated.withRoutes(random) : replicated;
+    RandomDeployment routed = seed % 7 == 3 ? replicated.withRoutes(random) : replicated;
+    deployment = seed % 11 == 6 ? routed.withDrills(random) : routed;
     sim = new Simulation(seed, deployment.sites());
     deployment.plans().stream()
         .skip(1)

@@ -27,6 +27,7 @@ final class SimOperator {
 
   static boolean isHealthy(PlanStatus status) {
     return status.state() == Phase.ACTIVE
+        && status.drill().running() == null
         && UnexplainedGap.omitFrom(status.attention()).isEmpty()
         && status.cannotFailOver().stream().allMatch(gap -> isByChoice(status, gap))
         && status.sites().entrySet().stream()
@@ -138,6 +139,21 @@ final class SimOperator {
                     Command.Failover.to(name).withAcceptDataLoss(true));
               }
             });
+    // A drill is refused, or fails again, until everything else has been repaired.
+    if (UnexplainedGap.omitFrom(status.attention()).stream()
+            .allMatch(finding -> finding.code() == Finding.Code.DRILL_FAILED)
+        && status.drill().running() == null) {
+      commands.put(Remedy.drill(plan, null).text(), new Command.Drill(null, Duration.ZERO));
+      status
+          .sites()
+          .forEach(
+              (name, site) -> {
+                if (site.standbyReady()) {
+                  commands.put(
+                      Remedy.drill(plan, name).text(), new Command.Drill(name, Duration.ZERO));
+                }
+              });
+    }
     return commands;
   }
 }

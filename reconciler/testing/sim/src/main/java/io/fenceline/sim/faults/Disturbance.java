@@ -23,6 +23,9 @@ public record Disturbance(String name, Consumer<FaultContext> play) {
   /** Only for plans with routes. */
   public static final List<Disturbance> OF_ROUTES = RouteFaults.ALL;
 
+  /** Only for plans whose databases can be drilled. */
+  public static final List<Disturbance> OF_DRILLS = DrillFaults.ALL;
+
   /** These can break a promise, and must then be noticed and repaired. */
   public static final List<Disturbance> BREAKING_ASSUMPTIONS = BrokenAssumptions.ALL;
 }

@@ -93,6 +93,10 @@ public final class FaultInjector {
       Disturbance.OF_ROUTES.forEach(
           fault -> mix.addAll(Collections.nCopies(random.nextInt(6), fault)));
     }
+    if (original.stream().anyMatch(PlanTemplate::hasDrills)) {
+      Disturbance.OF_DRILLS.forEach(
+          fault -> mix.addAll(Collections.nCopies(random.nextInt(8), fault)));
+    }
     mix.addAll(Collections.nCopies(1 + mix.size() / 4, RandomCommands.FAILOVER));
     if (breakAssumptions) {
       mix.addAll(

@@ -3,6 +3,7 @@ package io.fenceline.sim.scenario;
 import io.fenceline.model.command.Command;
 import io.fenceline.model.plan.Generation;
 import io.fenceline.model.plan.SiteName;
+import java.time.Duration;
 import java.util.Optional;
 
 /** An operator's steps. */
@@ -44,6 +45,11 @@ final class CommandSteps {
                     .withExpectedGeneration(expected);
             yield words.seconds("timeout").map(restart::withTimeout).orElse(restart);
           }
+          case "drill" ->
+              new Command.Drill(
+                  words.value("site").map(SiteName::new).orElse(null),
+                  words.seconds("keep").orElse(Duration.ZERO));
+          case "cancel-drill" -> new Command.CancelDrill();
           case "prepare" -> new Command.Prepare(words.site(), words.seconds("for").orElseThrow());
           case "pause" -> new Command.Pause(words.seconds("for").orElse(null));
           case "relax" -> new Command.Relax(words.seconds("for").orElseThrow(), false);

@@ -4,12 +4,14 @@ import io.fenceline.engine.Node;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.plan.TargetName;
+import io.fenceline.model.state.Action;
 import io.fenceline.sim.SimLocalRelax;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.Simulation;
 import io.fenceline.sim.store.MemoryStore;
 import io.fenceline.sim.world.DeviceBehavior;
 import io.fenceline.sim.world.PlanTemplate;
+import io.fenceline.sim.world.SimCopy;
 import io.fenceline.sim.world.SimHost;
 import io.fenceline.sim.world.SimInstance;
 import io.fenceline.sim.world.SimRoutes;
@@ -37,6 +39,7 @@ final class FaultSteps {
               sim,
               sim.world().at(PlanTemplate.PLAN, words.site()),
               words.seconds("for").orElseThrow());
+      case "copy" -> copy(sim.world().at(PlanTemplate.PLAN, words.site()).copy(), words);
       case "pooler" -> pooler(sim.world().routes(PlanTemplate.PLAN), words);
       case "site" -> site(sim.world().at(PlanTemplate.PLAN, words.site()), words.at(2));
       default -> throw unknown(words.verb());
@@ -59,8 +62,23 @@ final class FaultSteps {
       case "fills-disk" -> simNode.setDiskFull(true);
       case "frees-disk" -> simNode.setDiskFull(false);
       case "loses-journal" -> simNode.loseJournal();
+      case "steps-clock" -> simNode.stepWallClock(words.seconds("by").orElseThrow());
       case "is-duplicated" -> sim.duplicateNode(simNode.name()).start();
       default -> throw unknown(words.at(2));
+    }
+  }
+
+  /** Sets how one call of a drill behaves, as in {@code copy dc2 MAKE_COPY fails}. */
+  private static void copy(SimCopy copy, StepWords words) {
+    Action call = Action.valueOf(words.at(2));
+    switch (words.at(3)) {
+      case "fails" -> copy.setFailing(call, true);
+      case "is-slow" -> copy.setSlow(call, true);
+      case "works" -> {
+        copy.setFailing(call, false);
+        copy.setSlow(call, false);
+      }
+      default -> throw unknown(words.at(3));
     }
   }
 

@@ -136,7 +136,8 @@ public final class TranscriptFormat {
         + role
         + flag(instance.isShieldUp(), "shield up")
         + flag(host.isUp() && host.staysOff(), "set to stay off")
-        + flag(host.isDeadmanRunning(), "switch running");
+        + flag(host.isDeadmanRunning(), "switch running")
+        + flag(instance.copy().exists(), "with a " + instance.copy().stage() + " copy");
   }
 
   /** What the store says of synchronous replication, and what each primary really does. */

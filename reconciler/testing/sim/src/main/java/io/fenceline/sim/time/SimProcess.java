@@ -19,6 +19,7 @@ public final class SimProcess implements Scheduler {
   private final Duration origin;
   private final double rate;
   private final Deque<Runnable> held = new ArrayDeque<>();
+  private Duration wallClockError = Duration.ZERO;
   private boolean alive = true;
   private boolean frozen;
 
@@ -81,7 +82,12 @@ public final class SimProcess implements Scheduler {
 
   @Override
   public Instant wallClock() {
-    return EPOCH.plus(now());
+    return EPOCH.plus(now()).plus(wallClockError);
+  }
+
+  /** Sets the wall clock forward or back. Timers are not affected. */
+  public void stepWallClock(Duration by) {
+    wallClockError = wallClockError.plus(by);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.fenceline.sim.world;
 
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.DrillCheck;
 import io.fenceline.driver.Expiry;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Place;
@@ -33,6 +34,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,11 +51,12 @@ import org.jspecify.annotations.Nullable;
  * gate, {@code able=switchover} for one that prepares and stops cleanly, and {@code able=cheap} for
  * one that is read every second; {@code quorum}, the number of standbys that confirm a commit;
  * {@code replication}, a mode, which also gives the database the ability, with {@code standbys} and
- * {@code degrade}; {@code dc1.zone} and {@code dc1.priority}; {@code max_loss}; and {@code
- * automatic}, {@code on_drift}, {@code enforcement}, {@code retired}, {@code attempt}, {@code
- * recheck}, {@code retry}, {@code backoff}, {@code detect}, {@code cooldown}, {@code timeout},
- * {@code shared_storage}, {@code name}, {@code depends_on}, the label {@code tier} and {@code
- * initial_owner}.
+ * {@code degrade}; {@code dc1.zone} and {@code dc1.priority}; {@code max_loss}; {@code drill}, a
+ * number of checks, which also gives the database the ability, with {@code drill_every}, {@code
+ * drill_timeout}, {@code rto} and {@code rpo} in seconds; and {@code automatic}, {@code on_drift},
+ * {@code enforcement}, {@code retired}, {@code attempt}, {@code recheck}, {@code retry}, {@code
+ * backoff}, {@code detect}, {@code cooldown}, {@code timeout}, {@code shared_storage}, {@code
+ * name}, {@code depends_on}, the label {@code tier} and {@code initial_owner}.
  */
 public record PlanTemplate(Map<String, String> settings) {
   public static final PlanName PLAN = new PlanName("erp");
@@ -67,7 +70,7 @@ public record PlanTemplate(Map<String, String> settings) {
 
   private static final Pattern KEYS =
       Pattern.compile(
-          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|replication|standbys|degrade|routes|\\w+\\.(zone|priority|endpoint)|\\w+\\.(db|probe)_port|\\w+\\.node");
+          "sites|(\\w+\\.)?targets|\\w+\\.bmc|mode|optional|move|attempt|automatic|on_drift|enforcement|retired|recheck|cooldown|timeout|probe|able|retry|backoff|detect|shared_storage|shared|name|depends_on|tier|initial_owner|self_fence|after|expires|max_loss|quorum|replication|standbys|degrade|routes|drill|drill_every|drill_timeout|rto|rpo|\\w+\\.(zone|priority|endpoint)|\\w+\\.(db|probe)_port|\\w+\\.node");
 
   /** This blueprint with some settings changed; an empty value goes back to the default. */
   public PlanTemplate with(List<String> words) {
@@ -133,8 +136,24 @@ public record PlanTemplate(Map<String, String> settings) {
         hasRoutes()
             ? list("routes", "").stream().map(TargetName::new).map(this::route).toList()
             : List.of(),
-        DrillPolicy.DEFAULT,
-        Objectives.NONE);
+        hasDrills() ? drills() : DrillPolicy.DEFAULT,
+        new Objectives(secondsIfSet("rto"), secondsIfSet("rpo")));
+  }
+
+  public boolean hasDrills() {
+    return settings.containsKey("drill");
+  }
+
+  private DrillPolicy drills() {
+    return new DrillPolicy(
+        secondsIfSet("drill_every"),
+        seconds("drill_timeout", 600),
+        IntStream.rangeClosed(1, Integer.parseInt(settings.getOrDefault("drill", "0")))
+            .mapToObj(
+                number ->
+                    new DrillCheck(
+                        "c" + number, null, null, "verify", List.of(), Duration.ofSeconds(20)))
+            .toList());
   }
 
   public boolean hasRoutes() {
@@ -314,6 +333,7 @@ public record PlanTemplate(Map<String, String> settings) {
       abilities.addAll(script ? List.of() : List.of(Ability.RESTART, Ability.STANDBY_START));
       abilities.addAll(is("able", "cheap") ? List.of(Ability.CHEAP_READS) : List.of());
       abilities.addAll(is("able", "switchover") ? List.of(Ability.SWITCHOVER) : List.of());
+      abilities.addAll(hasDrills() ? List.of(Ability.DRILL) : List.of());
       if (hasSynchronousCommit()) {
         abilities.addAll(List.of(Ability.SYNCHRONOUS_COMMIT, Ability.REPLICATION_UPKEEP));
       }
@@ -338,6 +358,10 @@ public record PlanTemplate(Map<String, String> settings) {
 
   private List<String> list(String key, String usual) {
     return List.of(settings.getOrDefault(key, usual).split(",", -1));
+  }
+
+  private @Nullable Duration secondsIfSet(String key) {
+    return settings.containsKey(key) ? seconds(key, 0) : null;
   }
 
   private Duration seconds(String key, int usual) {

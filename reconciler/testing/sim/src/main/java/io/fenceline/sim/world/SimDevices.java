@@ -44,6 +44,12 @@ public final class SimDevices implements Devices {
 
     /** A device has really answered a check. */
     void read(Task task, Reading reading);
+
+    /** A call of a drill is about to start. */
+    void drillCallBegins(SimInstance instance, Action call);
+
+    /** A call of a drill has run to its end. */
+    void drillCallEnded(SimInstance instance, Action call, CallResult result);
   }
 
   /**
@@ -98,7 +104,11 @@ public final class SimDevices implements Devices {
               }
               listener.made(
                   task, world.at(task.plan(), task.site()).behavior(task.target().name()));
-              new Call(task, landed, result).send();
+              if (SimCopy.CALLS.contains(task.action())) {
+                new DrillWork(task, landed, result).begin();
+              } else {
+                new Call(task, landed, result).send();
+              }
             });
     return result;
   }
@@ -137,6 +147,62 @@ public final class SimDevices implements Devices {
         .filter(instance -> instance.database().commits().isRelaxedLocally())
         .map(SimInstance::plan)
         .collect(Collectors.toSet());
+  }
+
+  /** A call of a drill. It works in steps, and ends with its process or when it is interrupted. */
+  private final class DrillWork {
+    private static final Duration STEP = Duration.ofMillis(250);
+
+    private final Task task;
+    private final SimInstance instance;
+    private final Runnable landed;
+    private final CompletableFuture<CallResult> result;
+    private Duration takes = Duration.ZERO;
+    private Duration worked = Duration.ZERO;
+
+    DrillWork(Task task, Runnable landed, CompletableFuture<CallResult> result) {
+      this.task = task;
+      this.instance = world.at(task.plan(), task.site());
+      this.landed = landed;
+      this.result = result;
+    }
+
+    void begin() {
+      listener.drillCallBegins(instance, task.action());
+      takes = instance.copy().begin(task.action());
+      timeline.after(STEP, this::work);
+    }
+
+    private void work() {
+      if (!process.isAlive()) {
+        return;
+      }
+      worked = worked.plus(STEP);
+      DrillCall drill = task.drill();
+      DeviceBehavior behavior = instance.behavior(task.target().name());
+      if ((drill != null && drill.cancelled().isDone()) || worked.compareTo(task.timeout()) > 0) {
+        end(CallResult.noAnswer(task.action(), task.began(), "it was interrupted"));
+      } else if (behavior == DeviceBehavior.DARK || behavior == DeviceBehavior.REFUSING) {
+        end(CallResult.error(task.action(), task.began(), "refused"));
+      } else if (worked.compareTo(takes) < 0) {
+        if (drill != null && task.action() == Action.MAKE_COPY) {
+          drill
+              .progress()
+              .copied(SimCopy.BYTES * worked.toMillis() / takes.toMillis(), SimCopy.BYTES);
+        }
+        timeline.after(STEP, this::work);
+      } else {
+        SimInstance owner = world.at(task.plan(), instance.database().upstream());
+        CallResult found = instance.copy().finish(task, owner.database());
+        listener.drillCallEnded(instance, task.action(), found);
+        end(found);
+      }
+    }
+
+    private void end(CallResult found) {
+      landed.run();
+      process.execute(() -> result.complete(found));
+    }
   }
 
   private final class Call {

@@ -112,7 +112,7 @@ final class SimDrivers {
       case READ_COMMITS, APPLY_REQUIRED -> callCommits(task, instance);
       case MAINTAIN_REPLICATION -> CallResult.of(began, Outcome.done(""), null);
       case MEASURE_LAG, MAKE_COPY, PROMOTE_COPY, CHECK_COPY, REMOVE_COPY ->
-          throw new IllegalArgumentException("no simulated workload can be drilled");
+          throw new IllegalArgumentException("a drill's calls go to its copy");
       case LAST_IN_STEP, WATCH_COMMITS, WATCH_DRILL ->
           throw new IllegalArgumentException("a node answers this itself");
       case ROUTE ->

@@ -19,6 +19,7 @@ public final class SimInstance {
   private final SimDatabase database;
   private final SimRestarts restarts;
   private final SimSwitchover switchover;
+  private final SimCopy copy;
   private final Map<TargetName, DeviceBehavior> behavior = new HashMap<>();
   private boolean portShut;
   private boolean diskShut;
@@ -41,6 +42,11 @@ public final class SimInstance {
     this.database = database;
     this.restarts = new SimRestarts(database);
     this.switchover = new SimSwitchover(database);
+    this.copy = new SimCopy(database);
+  }
+
+  public SimCopy copy() {
+    return copy;
   }
 
   public SimSwitchover switchover() {
