@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -100,9 +101,13 @@ final class DrillSandbox {
     return words;
   }
 
-  /** Starts the server. The result completes when it has ended, with the sandbox's own errors. */
-  CompletableFuture<String> start(Deadline deadline) {
-    String script = script(deadline);
+  /**
+   * Starts the server. The result completes when it has ended, with the sandbox's own errors.
+   *
+   * @param dropped the locations of tablespaces that only the copy's WAL has
+   */
+  CompletableFuture<String> start(Set<Path> dropped, Deadline deadline) {
+    String script = script(dropped, deadline);
     ProcessBuilder builder =
         new ProcessBuilder(shell()).directory(new File("/")).redirectErrorStream(true);
     builder.environment().clear();
@@ -153,10 +158,15 @@ final class DrillSandbox {
     return new String(sandbox.getInputStream().readNBytes(4096), UTF_8);
   }
 
-  private String script(Deadline deadline) {
+  private String script(Set<Path> dropped, Deadline deadline) {
     Path bin = standby.programs().bin(deadline);
     List<Path> visible = visibleDirectories(bin);
     Map<Path, Path> writable = tablespaces(deadline);
+    for (Path location : dropped) {
+      Path own = copy.path().resolve(DrillCopy.TABLESPACES + "/dropped" + location);
+      new FileTools(standby.programs(), deadline).makeDirectory(own);
+      writable.put(location, own);
+    }
     writable.put(Path.of(HOME), copy.path());
 
     List<String> lines = new ArrayList<>();

@@ -15,6 +15,10 @@ import io.fenceline.drivers.support.DrillProcesses;
 import io.fenceline.drivers.support.NoAnswerException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -78,6 +82,9 @@ final class PostgresDrill {
   /** Logged at debug2 when replay finds no more WAL in pg_wal. The copy takes no query yet. */
   private static final Pattern END_OF_WAL =
       Pattern.compile("switched WAL source from \\w+ to stream");
+
+  private static final Pattern MISSING_TABLESPACE =
+      Pattern.compile("startup FATAL: +directory \"(/[ -~]+)\" does not exist");
 
   private static final Pattern FATAL_ERROR = Pattern.compile("(?:FATAL|PANIC): +(.*)");
 
@@ -146,21 +153,34 @@ final class PostgresDrill {
     boolean reflinks =
         new StandbySnapshot(standby, copy, progress, deadline).take(state.segmentBytes());
     configure(copy, deadline);
-    CompletableFuture<String> ended = new DrillSandbox(standby, copy).start(deadline);
-    boolean over =
-        Deadlines.pollUntil(
-            Deadlines.justBefore(deadline),
-            POLL,
-            () -> ended.isDone() || END_OF_WAL.matcher(copy.logTail()).find());
-    if (ended.isDone()) {
-      throw stopped(copy, ended.join());
-    }
-    if (!over) {
-      throw new NoAnswerException("the copy did not replay its WAL in time");
-    }
+    replay(copy, deadline);
     // Replay may have pointed a link at the standby's path, which outside the sandbox is real.
     copy.linkTablespaces(programs, ExternalDir.tablespaceLinks(copy.data()), deadline);
     return Outcome.done("copied to " + copy.path() + (reflinks ? ", with reflinks" : ""));
+  }
+
+  /**
+   * Starts the copy, and waits for the end of its WAL. That may create a tablespace which the
+   * standby has dropped since, and the copy is then started again with a directory for it.
+   */
+  private void replay(DrillCopy copy, Deadline deadline) {
+    Set<Path> dropped = new HashSet<>();
+    while (true) {
+      CompletableFuture<String> ended = new DrillSandbox(standby, copy).start(dropped, deadline);
+      if (!Deadlines.pollUntil(
+          Deadlines.justBefore(deadline),
+          POLL,
+          () -> ended.isDone() || END_OF_WAL.matcher(copy.logTail()).find())) {
+        throw new NoAnswerException("the copy did not replay its WAL in time");
+      }
+      if (!ended.isDone()) {
+        return;
+      }
+      Matcher missing = MISSING_TABLESPACE.matcher(copy.logTail());
+      if (!missing.find() || !dropped.add(Path.of(missing.group(1)).normalize())) {
+        throw stopped(copy, ended.join());
+      }
+    }
   }
 
   private void configure(DrillCopy copy, Deadline deadline) {

@@ -5,6 +5,8 @@ import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
 import java.nio.file.Path;
+import io.fenceline.driver.DrillCheck;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,13 @@ public final class SeparateNode {
               case "inspect" -> Outcome.done(device.inspect(call).problems().toString());
               case "unfence" -> device.unfence(call);
               case "check" -> Outcome.done(device.check(call).detail());
+              case "makeCopy" -> device.makeCopy(call, (done, total) -> {});
+              case "promoteCopy" -> device.promoteCopy(call);
+              case "checkCopy" ->
+                  device.checkCopy(
+                      call,
+                      new DrillCheck("up", "select 1", "1", null, List.of(), Duration.ofMinutes(1)));
+              case "removeCopy" -> device.removeCopy(call);
               default -> throw new IllegalArgumentException(name);
             };
         System.out.println(outcome.kind() + " " + outcome.detail());

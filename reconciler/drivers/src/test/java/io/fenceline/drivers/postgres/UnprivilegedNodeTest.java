@@ -5,6 +5,7 @@ import static io.fenceline.drivers.postgres.PostgresSites.device;
 import static io.fenceline.drivers.postgres.PostgresSites.done;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.fenceline.driver.Call;
@@ -63,6 +64,27 @@ class UnprivilegedNodeTest {
         .lines()
         .filter(line -> !line.startsWith("Picked up "))
         .toList();
+  }
+
+  @Test
+  void drillsAndItsCopyEndsWithIt() throws Exception {
+    copyClasses();
+    PostgresSites.demote(device(server));
+    DrillCopy copy = new DrillCopy(Path.of(server.dataDir() + ".fenceline-drill"));
+
+    List<String> steps = node("makeCopy", "promoteCopy", "checkCopy");
+
+    // Some hosts forbid user namespaces, and there the node must refuse.
+    if (steps.get(0).contains("allow unprivileged user namespaces")) {
+      assertThatThrownBy(() -> server.run("/usr/bin/unshare", "-Urmnpf", "--mount-proc", "true"))
+          .hasMessageContaining("unshare:");
+      assertThat(copy.path()).doesNotExist();
+      return;
+    }
+    assertThat(steps).hasSize(3).allMatch(step -> step.startsWith("DONE"));
+    await().until(() -> copy.postmaster().isEmpty());
+    assertThat(node("removeCopy")).containsExactly("DONE no copy is left");
+    assertThat(copy.path()).doesNotExist();
   }
 
   @Test
