@@ -1,11 +1,11 @@
 package io.fenceline.drivers.postgres;
 
 import io.fenceline.driver.Call;
+import io.fenceline.driver.DrillCheck;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
 import io.fenceline.drivers.TestHost;
 import java.nio.file.Path;
-import io.fenceline.driver.DrillCheck;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -46,7 +46,8 @@ public final class SeparateNode {
               case "checkCopy" ->
                   device.checkCopy(
                       call,
-                      new DrillCheck("up", "select 1", "1", null, List.of(), Duration.ofMinutes(1)));
+                      new DrillCheck(
+                          "up", "select 1", "1", null, List.of(), Duration.ofMinutes(1)));
               case "removeCopy" -> device.removeCopy(call);
               default -> throw new IllegalArgumentException(name);
             };

@@ -29,7 +29,7 @@ public final class DrillBenchmark {
       initial_owner: dc1
       sites:
         dc1: {targets: [{name: db, driver: postgres, with: %s}]}
-        dc2: {targets: [{name: db, driver: postgres, with: %s}]}
+        dc2: {node: dc1, targets: [{name: db, driver: postgres, with: %s}]}
       drill:
         checks: [{name: branches, sql: "select count(*) from pgbench_branches", expect: "70"}]
       """;
@@ -38,13 +38,16 @@ public final class DrillBenchmark {
 
   /** Takes an empty directory to work in. */
   public static void main(String[] arguments) {
-    try (PostgresPair pair = PostgresPair.start(ServerLocation.loopback(), ServerLocation.loopback());
+    try (PostgresPair pair =
+            PostgresPair.start(ServerLocation.loopback(), ServerLocation.loopback());
         Deployment lab = Deployment.in(Path.of(arguments[0]), 1)) {
       fill(pair.dc1(), pair.dc2());
       lab.workspace()
           .repository()
-          .commit(PLAN, PLAN_TEXT.formatted(PLAN, pair.dc1().settingsYaml(), pair.dc2().settingsYaml()));
-      lab.start("dc1", List.of("dc1", "dc2"));
+          .commit(
+              PLAN,
+              PLAN_TEXT.formatted(PLAN, pair.dc1().settingsYaml(), pair.dc2().settingsYaml()));
+      lab.start("dc1", List.of("dc1"));
       lab.nodes().awaitStatus(PLAN, "a ready standby", PlanStatus::canFailOver);
 
       List<Duration> backups = new ArrayList<>();
@@ -55,7 +58,8 @@ public final class DrillBenchmark {
       }
       double backup = new Timings(backups).medianMillis();
       double drill = new Timings(drills).medianMillis();
-      System.out.printf("median of %d: drill %.0f ms, pg_basebackup %.0f ms%n", ROUNDS, drill, backup);
+      System.out.printf(
+          "median of %d: drill %.0f ms, pg_basebackup %.0f ms%n", ROUNDS, drill, backup);
       System.out.println(FigureWithTarget.atMost("drill / pg_basebackup", drill / backup, 1.5));
     }
   }
@@ -89,7 +93,13 @@ public final class DrillBenchmark {
   private static Duration drill(Nodes nodes) {
     long began = System.nanoTime();
     String id =
-        nodes.api().post(PLAN, "drill", Map.of()).expect(202).json().required("operation").asString();
+        nodes
+            .api()
+            .post(PLAN, "drill", Map.of())
+            .expect(202)
+            .json()
+            .required("operation")
+            .asString();
     DrillStatus.Result result =
         nodes
             .awaitStatus(

@@ -97,6 +97,7 @@ class DrillsTest extends HostsTestBase {
   @Order(3)
   void aRealFailoverCancelsADrillAndDoesNotWaitForIt() {
     startDrillAndHoldAt(WHILE_COPYING);
+    awaitInSync();
     // The removal is held too, until the failover is over.
     dc2.sh("echo \"$1\" >/run/hold.new; mv /run/hold.new /run/hold", "*.fenceline-drill/data*");
     dc1.cutPower();
@@ -120,8 +121,8 @@ class DrillsTest extends HostsTestBase {
   }
 
   private void startDrill(Map<String, ?> request) {
-    awaitInSync();
-    lab.api().post(PLAN, "drill", request).expect(202);
+    // After a node's restart, the standby is not ready until that has read it.
+    lab.await("a drill's start", () -> lab.api().post(PLAN, "drill", request).status() == 202);
   }
 
   private void startDrillAndHoldAt(String pattern) {
