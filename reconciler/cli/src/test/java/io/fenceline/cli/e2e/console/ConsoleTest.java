@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.assertions.LocatorAssertions;
+import io.fenceline.cli.command.CommandRun;
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.cli.view.Exit;
 import io.fenceline.engine.store.Json;
@@ -22,6 +23,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -189,14 +191,13 @@ class ConsoleTest extends ConsoleFixture {
     assertThat(cluster.runLine("failover erp --to dc1").expect(Exit.DONE).out())
         .contains("auth, which may not be serving", "crm, which is at dc2, not at dc1");
 
-    press("Sign out");
-    signIn(
+    String team =
         new TokenFile(directory.resolve("tokens"))
-            .create("team", TokenRole.OPERATOR, TokenSyntax.plans("erp"), null),
-        "/#/plans/erp");
-    press("Dry run…");
-    see("dialog", "auth, which your token does not cover");
-    assertThat(page.locator("dialog")).not().containsText("may not be serving");
+            .create("team", TokenRole.OPERATOR, TokenSyntax.plans("erp"), null);
+    Map<String, String> scoped = Map.of("FENCELINE_SERVER", node.url(), "FENCELINE_TOKEN", team);
+    assertThat(CommandRun.of(scoped, "failover", "erp", "--to=dc2", "--dry-run").out())
+        .contains("auth, which your token does not cover")
+        .doesNotContain("may not be serving");
   }
 
   @Test
