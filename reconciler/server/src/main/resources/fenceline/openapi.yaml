@@ -117,12 +117,15 @@ paths:
         - name: search
           in: query
           schema: {type: string, maxLength: 200}
-          description: Words of a name, a description or a label=value.
+          description: Words of a name or a description, or a whole label=value.
         - {name: grade, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Grade"}}}
         - {name: code, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/Finding.Code"}}}
         - {name: site, in: query, schema: *name, description: The site of a finding.}
         - {name: owner, in: query, schema: *name}
         - {name: device, in: query, schema: *name, description: A shared device.}
+        - {name: can_fail_over, in: query, schema: {type: boolean}}
+        - {name: unreachable, in: query, schema: *name, description: A site that the plan cannot reach.}
+        - {name: standby, in: query, schema: *name, description: A site that should be a standby of the plan.}
         - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
       responses:

@@ -1,6 +1,7 @@
 package io.fenceline.kernel;
 
 import io.fenceline.driver.Ability;
+import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Layer;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Place;
@@ -70,7 +71,7 @@ public record RoutineCheck(
     for (Site site : state.plan().sites().values()) {
       for (Target target : site.readableTargets()) {
         boolean mine = target.runOn() == Place.SITE ? site.node().equals(node) : leading;
-        if (mine && (target.role() != Target.Role.PROBE || state.isOwner(site.name()))) {
+        if (mine && isRead(state, site, target)) {
           checks.add(reading(state, site, target));
           readiness(state, site, target, true).ifPresent(checks::add);
           commits(state, site, target).ifPresent(checks::add);
@@ -84,6 +85,36 @@ public record RoutineCheck(
       }
     }
     return checks;
+  }
+
+  /** The check that keeps a target's reading current, if it has one. */
+  public static Optional<RoutineCheck> readingOf(PlanState state, Site site, Target target) {
+    return state.phase() != Phase.RETIRED
+            && site.readableTargets().contains(target)
+            && isRead(state, site, target)
+        ? Optional.of(reading(state, site, target))
+        : Optional.empty();
+  }
+
+  /**
+   * Whether the leader makes this check once more as soon as the site's node falls silent, so that
+   * the status can tell a lost site from a stopped node. An automatic failover makes those reads of
+   * the owner itself. A target that already fails is left alone: it may be a BMC that would lock
+   * its account.
+   */
+  public boolean isRepeatedOnSilence(PlanState state) {
+    return action == Action.CHECK
+        && target.runOn() == Place.LEADER
+        && state.phase() == Phase.ACTIVE
+        && state.operation() == null
+        && state.isOwner(site)
+        && !state.plan().failover().automatic()
+        && state.plan().needsNode(state.plan().site(site))
+        && !state.site(site).target(target.name()).reads(FenceState.UNKNOWN);
+  }
+
+  private static boolean isRead(PlanState state, Site site, Target target) {
+    return target.role() != Target.Role.PROBE || state.isOwner(site.name());
   }
 
   private static RoutineCheck reading(PlanState state, Site site, Target target) {

@@ -5,6 +5,7 @@ import io.fenceline.core.sharedpower.PowerOnRequests;
 import io.fenceline.kernel.Draft;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.Ledger;
+import io.fenceline.kernel.ReadingExpiry;
 import io.fenceline.kernel.Rule;
 import io.fenceline.model.call.DeviceCall;
 import io.fenceline.model.call.Want;

@@ -132,7 +132,7 @@ final class AttentionList {
       boolean failoverIsOffered =
           findings.stream().anyMatch(finding -> finding.code() == Finding.Code.OWNER_DOWN);
       findings.add(
-          failoverIsOffered
+          failoverIsOffered || SiteContact.of(context, owner) == SiteContact.WORKLOAD_ANSWERS
               ? Findings.silentNode(owner.site())
               : StatusFindings.ownerSilent(context, owner.site()));
     } else if (!owner.isDownForRestart()) {

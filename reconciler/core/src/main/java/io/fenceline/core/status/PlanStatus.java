@@ -141,7 +141,13 @@ public record PlanStatus(
       boolean decommissioned,
       SiteTask.@Nullable Step standbyStep,
       @Nullable Progress standbyProgress,
-      Map<TargetName, TargetStatus> targets) {
+      Map<TargetName, TargetStatus> targets,
+      SiteContact contact) {
+
+    public SiteStatus {
+      // A node of an older release does not send it.
+      contact = Objects.requireNonNullElse(contact, SiteContact.REPORTING);
+    }
 
     /** The required fences that control the workload itself, such as the database. */
     public Stream<TargetStatus> workloads() {
@@ -167,5 +173,12 @@ public record PlanStatus(
       boolean durable,
       String detail,
       @Nullable String sharedDevice,
-      @Nullable List<String> refuses) {}
+      @Nullable List<String> refuses,
+      ReadingAge age) {
+
+    public TargetStatus {
+      // A node of an older release does not send it.
+      age = Objects.requireNonNullElse(age, ReadingAge.UNKNOWN);
+    }
+  }
 }

@@ -11,6 +11,7 @@ import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.FenceVerdict;
 import io.fenceline.kernel.Findings;
 import io.fenceline.kernel.PlanContext;
+import io.fenceline.kernel.ReadingExpiry;
 import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.kernel.StandbyReadiness;
 import io.fenceline.model.command.Finding;
@@ -64,7 +65,8 @@ public final class PlanStatuses {
    *
    * @param halted why the leader has stopped deciding for it, if it has
    */
-  public static PlanStatus of(PlanState state, Facts facts, @Nullable String halted) {
+  public static PlanStatus of(PlanState stored, Facts facts, @Nullable String halted) {
+    PlanState state = ReadingExpiry.atOnce(stored, facts);
     PlanContext context = new PlanContext(state, facts);
     Plan plan = state.plan();
     List<Finding> attention = new ArrayList<>();
@@ -76,6 +78,9 @@ public final class PlanStatuses {
     attention.addAll(SelfFenceStatuses.attention(context));
     attention.addAll(StatusAdvice.attention(context, AttentionList.of(context)));
     gaps.addAll(StatusAdvice.gaps(context, FailoverReadiness.gaps(context), attention));
+    if (gaps.isEmpty()) {
+      context.owner().flatMap(owner -> unconfirmedFence(context, owner)).ifPresent(gaps::add);
+    }
     UnexplainedGap.of(gaps, attention).ifPresent(attention::add);
     Map<SiteName, PlanStatus.SiteStatus> sites = new TreeMap<>();
     context.allSites().forEach(site -> sites.put(site.name(), site(context, site)));
@@ -115,6 +120,11 @@ public final class PlanStatuses {
         ReplicationStatus.of(context),
         RouteStatus.of(context),
         DrillStatus.of(context));
+  }
+
+  private static Optional<Finding> unconfirmedFence(PlanContext context, SiteEvidence owner) {
+    return SiteContact.unconfirmedFence(context, owner)
+        .map(fence -> StatusFindings.fenceUnconfirmed(context, owner.site(), fence));
   }
 
   private static @Nullable Duration pauseRemaining(PlanContext context) {
@@ -185,7 +195,8 @@ public final class PlanStatuses {
                           ? context.state().perimeter(site.name(), target)
                           : null)
                   .map(PlanStatuses::refusedNetworks)
-                  .orElse(null)));
+                  .orElse(null),
+              ReadingAge.of(context, site, target)));
     }
     FenceVerdict verdict = site.verdict();
     Exposure.Debt debt = site.exposure().debt();
@@ -212,7 +223,8 @@ public final class PlanStatuses {
         task != null && task.step() == SiteTask.Step.REJOIN && task.progress() != null
             ? task.progress().last()
             : null,
-        targets);
+        targets,
+        SiteContact.of(context, site));
   }
 
   private static List<String> refusedNetworks(Perimeter perimeter) {

@@ -91,17 +91,21 @@ public record Serving(Answer answer, @Nullable SiteName site, String summary) {
     String primary = "the primary, " + owner + ",";
     SiteStatus site = sites.get(owner);
     List<TargetStatus> workloads = site == null ? List.of() : site.workloads().toList();
+    String caveat = "";
     if (site != null && site.verdict() == FenceState.FENCED) {
       return no(primary + " is stopped");
     } else if (has(attention, Code.OWNER_DOWN) || has(attention, Code.NEEDS_ATTESTATION)) {
       return unknown(primary + " appears to be down");
     } else if (has(attention, Code.OWNER_STOPPED)) {
       return unknown(primary + " is partly stopped or cut off");
+    } else if (site != null && site.contact() == SiteContact.LOST) {
+      return unknown(primary + " appears to be down");
+    } else if (site != null && site.contact() == SiteContact.WORKLOAD_ANSWERS) {
+      caveat = ", but its node is silent";
     } else if (isSilent(attention, owner)) {
-      // The readings of a silent node stay as they were for a while, so they cannot be trusted.
       return unknown(primary + " cannot be checked");
     } else if (workloads.isEmpty()) {
-      return notChecked(primary + "  has no workload fence to read");
+      return notChecked(primary + " has no workload fence to read");
     } else if (!workloads.stream().allMatch(Serving::isActive)) {
       return unknown(primary + " cannot be checked");
     }
@@ -109,7 +113,7 @@ public record Serving(Answer answer, @Nullable SiteName site, String summary) {
     if (!others.isEmpty()) {
       return yes(owner, ", but ALSO ACTIVE at " + names(others) + " (risk of split brain)");
     }
-    return yes(owner, has(attention, Code.COMMITS_BLOCKED) ? ", but COMMITS ARE BLOCKED" : "");
+    return yes(owner, has(attention, Code.COMMITS_BLOCKED) ? ", but COMMITS ARE BLOCKED" : caveat);
   }
 
   private static boolean isActive(TargetStatus target) {

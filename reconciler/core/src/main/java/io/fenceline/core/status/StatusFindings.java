@@ -82,6 +82,16 @@ final class StatusFindings {
         .or(silent.remedies());
   }
 
+  static Finding fenceUnconfirmed(PlanContext context, Site owner, Target fence) {
+    return new Finding(
+        Code.DEVICE_SILENT,
+        owner.name(),
+        "%s/%s is not known to have answered since node %s fell silent"
+            .formatted(owner.name(), fence.name(), owner.node()),
+        Remedy.dryRunFailover(context.name(), Destinations.insteadOf(context, owner.name()))
+            .withAdvice("to read it now: "));
+  }
+
   static Finding ownerPartlyFenced(PlanName plan, SiteEvidence owner) {
     String readings = String.join("; ", owner.describe(owner.closedNonPowerFences()));
     return new Finding(

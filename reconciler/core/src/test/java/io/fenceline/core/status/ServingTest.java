@@ -84,7 +84,9 @@ class ServingTest {
   }
 
   private static SiteStatus site(String layer, FenceState state) {
-    var target = new TargetStatus("fence", "exec", layer, 1, true, state, true, "", null, null);
+    var target =
+        new TargetStatus(
+            "fence", "exec", layer, 1, true, state, true, "", null, null, ReadingAge.UNKNOWN);
     return new SiteStatus(
         new NodeName("n1"),
         "dc1",
@@ -101,6 +103,7 @@ class ServingTest {
         false,
         null,
         null,
-        Map.of(new TargetName("it"), target));
+        Map.of(new TargetName("it"), target),
+        SiteContact.REPORTING);
   }
 }

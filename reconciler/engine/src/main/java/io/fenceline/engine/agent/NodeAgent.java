@@ -108,6 +108,7 @@ public final class NodeAgent {
     selfFencing.heartbeatConfirmed();
     gates.heartbeatConfirmed();
     calls.heartbeatConfirmed();
+    checks.heartbeatConfirmed();
   }
 
   /** The store has answered a node that sends no heartbeats yet, because older nodes still run. */

@@ -20,7 +20,9 @@ import io.fenceline.kernel.RoutineCheck;
 import io.fenceline.model.call.CallRecord;
 import io.fenceline.model.call.CallResult;
 import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
+import io.fenceline.model.plan.Site;
 import io.fenceline.model.plan.TargetName;
 import io.fenceline.model.state.Action;
 import io.fenceline.model.state.PlanState;
@@ -31,7 +33,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link RoutineCheckRunner} for each routine check that is this node's to make. */
@@ -49,6 +53,8 @@ final class RoutineCheckManager {
 
   /** How many readiness checks should have ended by each moment. */
   private final TreeMap<Duration, Integer> readinessDeadlines = new TreeMap<>();
+
+  private Set<NodeName> silentNodes = Set.of();
 
   RoutineCheckManager(
       NodeIdentity self,
@@ -89,6 +95,21 @@ final class RoutineCheckManager {
     before.values().forEach(RoutineCheckRunner::stop);
     if (!after.isEmpty()) {
       runners.put(plan, after);
+    }
+  }
+
+  /** Other nodes' silence grows only as this node's own heartbeats come back. */
+  void heartbeatConfirmed() {
+    Set<NodeName> before = silentNodes;
+    silentNodes =
+        mirror.members().nodes(loop.now()).entrySet().stream()
+            .filter(node -> !node.getValue().isLive())
+            .map(Map.Entry::getKey)
+            .collect(Collectors.toSet());
+    if (!silentNodes.equals(before)) {
+      new TreeMap<>(runners)
+          .values()
+          .forEach(ofPlan -> ofPlan.values().forEach(RoutineCheckRunner::bringForwardIfNeeded));
     }
   }
 
@@ -138,6 +159,7 @@ final class RoutineCheckManager {
     private boolean reading;
     private boolean writing;
     private boolean stopped;
+    private boolean readDuringSilence;
 
     RoutineCheckRunner(PlanName plan, RoutineCheck check) {
       this.plan = plan;
@@ -177,7 +199,8 @@ final class RoutineCheckManager {
     }
 
     /**
-     * Moves the next check earlier if its interval has shrunk, or the state has no usable reading.
+     * Moves the next check earlier if its interval has shrunk, the state has no usable reading, or
+     * the site's node has just fallen silent.
      */
     private void bringForwardIfNeeded() {
       PlanEntry entry = mirror.plan(plan);
@@ -185,12 +208,14 @@ final class RoutineCheckManager {
       if (state == null || reading || stopped) {
         return;
       }
+      readDuringSilence &= siteIsSilent(state);
       boolean awaited =
-          check.overdue()
-              && unwritten == null
-              && !writing
-              && !entry.calls().containsKey(check.id())
-              && !state.tick().equals(lastStartTick);
+          (check.overdue()
+                  && unwritten == null
+                  && !writing
+                  && !entry.calls().containsKey(check.id())
+                  && !state.tick().equals(lastStartTick))
+              || (!readDuringSilence && siteIsSilent(state) && check.isRepeatedOnSilence(state));
       Duration latest =
           lastStartedAt == null
               ? (awaited ? loop.now() : dueAt)
@@ -198,6 +223,11 @@ final class RoutineCheckManager {
       if (latest.compareTo(dueAt) < 0) {
         schedule(latest);
       }
+    }
+
+    private boolean siteIsSilent(PlanState state) {
+      Site site = state.plan().sites().get(check.site());
+      return site != null && silentNodes.contains(site.node());
     }
 
     private void schedule(Duration at) {
@@ -216,6 +246,7 @@ final class RoutineCheckManager {
       Duration start = loop.now();
       Mirror.Scan scan = mirror.lastScan();
       reading = true;
+      readDuringSilence = siteIsSilent(state);
       lastStartedAt = start;
       lastStartTick = state.tick();
       devices.perform(

@@ -11,6 +11,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * filter.
  *
  * @param owners how many plans each site owns
+ * @param sites how many plans have each site
+ * @param incidents the sites that cannot be reached, the most serious first
+ * @param toReturn for each site, how many plans need it returned to standby
  * @param causes the findings that the most plans have
  * @param matching how many plans match the filter
  * @param offset of the first item; that of the last page if a later one was asked for
@@ -28,6 +32,9 @@ public record Overview(
     int canFailOver,
     Map<Grade, Integer> grades,
     Map<SiteName, Integer> owners,
+    Map<SiteName, Integer> sites,
+    List<Incident> incidents,
+    Map<SiteName, Integer> toReturn,
     List<Cause> causes,
     int matching,
     int offset,
@@ -42,6 +49,8 @@ public record Overview(
    *
    * @param finding the most pressing of those that the filter asks for
    * @param findings how many it has in all
+   * @param obstacle the first reason why it cannot fail over; null if it can
+   * @param standby the state of the site that the filter names as a standby; null without one
    */
   public record Item(
       PlanName plan,
@@ -53,7 +62,9 @@ public record Overview(
       Generation generation,
       boolean canFailOver,
       @Nullable Finding finding,
-      int findings) {}
+      int findings,
+      @Nullable Finding obstacle,
+      SiteSummary.@Nullable StandbyState standby) {}
 
   private record Kind(Finding.Code code, @Nullable SiteName site) {}
 
@@ -63,7 +74,17 @@ public record Overview(
       grades.put(grade, 0);
     }
     Map<SiteName, Integer> owners = new TreeMap<>();
+    Map<SiteName, Integer> sites = new TreeMap<>();
+    Map<SiteName, Integer> toReturn = new TreeMap<>();
     for (PlanSummary plan : plans) {
+      plan.sites()
+          .forEach(
+              (name, site) -> {
+                sites.merge(name, 1, Integer::sum);
+                if (site.standby() == SiteSummary.StandbyState.NEEDED) {
+                  toReturn.merge(name, 1, Integer::sum);
+                }
+              });
       grades.merge(plan.grade(), 1, Integer::sum);
       if (plan.owner() != null) {
         owners.merge(plan.owner(), 1, Integer::sum);
@@ -77,6 +98,9 @@ public record Overview(
         (int) plans.stream().filter(PlanSummary::canFailOver).count(),
         grades,
         owners,
+        sites,
+        Incident.in(plans),
+        toReturn,
         causes(plans),
         matching.size(),
         first,
@@ -109,6 +133,11 @@ public record Overview(
         plan.generation(),
         plan.canFailOver(),
         filter.firstFinding(plan).orElse(null),
-        plan.findings().size());
+        plan.findings().size(),
+        plan.obstacle(),
+        Optional.ofNullable(filter.standby())
+            .map(plan.sites()::get)
+            .map(SiteSummary::standby)
+            .orElse(null));
   }
 }

@@ -1,16 +1,21 @@
 package io.fenceline.server.console;
 
+import io.fenceline.core.status.SiteContact;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.SiteName;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Selects the plans that the overview lists. A part that is empty or null matches every plan.
  *
- * @param words in lower case; a plan must have each
+ * @param words in lower case; a plan must have each. One that has "=" must be a whole label
+ * @param unreachable a site that the plan cannot reach
+ * @param standby a site that should be a standby of the plan
  * @param codes a plan must have a finding with one of them, at {@code site} if that is given
  */
 public record OverviewFilter(
@@ -19,20 +24,42 @@ public record OverviewFilter(
     Set<Finding.Code> codes,
     @Nullable SiteName site,
     @Nullable SiteName owner,
-    @Nullable String device) {
+    @Nullable String device,
+    @Nullable Boolean canFailOver,
+    @Nullable SiteName unreachable,
+    @Nullable SiteName standby) {
 
   boolean matches(PlanSummary plan) {
     return (grades.isEmpty() || grades.contains(plan.grade()))
         && (owner == null || owner.equals(plan.owner()))
         && (device == null || plan.devices().contains(device))
         && ((codes.isEmpty() && site == null) || firstFinding(plan).isPresent())
-        && words.stream().allMatch(plan.searchable()::contains);
+        && (canFailOver == null || canFailOver == plan.canFailOver())
+        && has(plan, unreachable, each -> each.contact() != SiteContact.REPORTING)
+        && has(plan, standby, each -> each.standby() != null)
+        && words.stream().allMatch(word -> hasWord(plan, word));
+  }
+
+  private static boolean has(
+      PlanSummary plan, @Nullable SiteName name, Predicate<SiteSummary> test) {
+    return name == null || Optional.ofNullable(plan.sites().get(name)).filter(test).isPresent();
+  }
+
+  /** A label's value may have spaces, so a word matches up to one. "env=" matches any value. */
+  private static boolean hasWord(PlanSummary plan, String word) {
+    String end = word.endsWith("=") ? "" : " ";
+    return word.contains("=")
+        ? plan.labels().entrySet().stream()
+            .map(label -> (label.getKey() + "=" + label.getValue() + " ").toLowerCase(Locale.ROOT))
+            .anyMatch(label -> label.startsWith(word + end))
+        : plan.searchable().contains(word);
   }
 
   Optional<Finding> firstFinding(PlanSummary plan) {
     return plan.findings().stream()
         .filter(finding -> codes.isEmpty() || codes.contains(finding.code()))
         .filter(finding -> site == null || site.equals(finding.site()))
+        .filter(finding -> standby == null || standby.equals(finding.site()))
         .findFirst();
   }
 }

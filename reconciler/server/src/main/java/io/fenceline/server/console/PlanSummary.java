@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * every plan.
  *
  * @param findings its attention list, then its other reasons for not being able to fail over
+ * @param obstacle the first reason why it cannot fail over; null if it can
+ * @param sites those that are not decommissioned
  * @param devices the shared devices that it uses
  * @param searchable its name, description and labels, in lower case
  */
@@ -37,10 +40,21 @@ public record PlanSummary(
     Generation generation,
     boolean canFailOver,
     List<Finding> findings,
+    @Nullable Finding obstacle,
+    Map<SiteName, SiteSummary> sites,
     Set<String> devices,
     String searchable) {
 
   static PlanSummary of(PlanStatus status) {
+    Map<SiteName, SiteSummary> sites = new TreeMap<>();
+    status
+        .sites()
+        .forEach(
+            (name, site) -> {
+              if (!site.decommissioned() && status.state() != Phase.RETIRED) {
+                sites.put(name, SiteSummary.of(status, name, site));
+              }
+            });
     return new PlanSummary(
         status.plan(),
         status.description(),
@@ -56,6 +70,8 @@ public record PlanSummary(
                 status.cannotFailOver().stream())
             .distinct()
             .toList(),
+        status.cannotFailOver().stream().findFirst().orElse(null),
+        sites,
         status.sites().values().stream()
             .flatMap(site -> site.targets().values().stream())
             .flatMap(target -> Stream.ofNullable(target.sharedDevice()))

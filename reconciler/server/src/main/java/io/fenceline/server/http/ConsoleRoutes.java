@@ -68,7 +68,18 @@ final class ConsoleRoutes {
   private void overview(Context context, Token token) {
     UrlParameters url =
         UrlParameters.of(
-            context, "search", "grade", "code", "site", "owner", "device", "offset", "limit");
+            context,
+            "search",
+            "grade",
+            "code",
+            "site",
+            "owner",
+            "device",
+            "can_fail_over",
+            "unreachable",
+            "standby",
+            "offset",
+            "limit");
     OverviewFilter filter = filter(url);
     int offset = url.number("offset", 0, Integer.MAX_VALUE).orElse(0L).intValue();
     int limit = url.limit(DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE);
@@ -92,7 +103,17 @@ final class ConsoleRoutes {
         enumValues(url, "code", Finding.Code.values()),
         url.name("site", SiteName::new),
         url.name("owner", SiteName::new),
-        url.name("device", String::valueOf));
+        url.name("device", String::valueOf),
+        url.text("can_fail_over").map(ConsoleRoutes::canFailOver).orElse(null),
+        url.name("unreachable", SiteName::new),
+        url.name("standby", SiteName::new));
+  }
+
+  private static boolean canFailOver(String text) {
+    if (!text.equals("true") && !text.equals("false")) {
+      throw UrlParameters.invalid("can_fail_over", "must be true or false");
+    }
+    return text.equals("true");
   }
 
   private static <E extends Enum<E>> Set<E> enumValues(

@@ -4,20 +4,20 @@
 import { approveChange } from './approvals.js';
 import { el } from './dom.js';
 
-const ATTESTATION =
+export const ATTESTATION =
   'An attestation is not a fence: if the site is running, it can accept writes that will be lost. ' +
   'Attest only what someone has seen, such as a power cut.';
 
 // The API requires a reason with an attestation, but the dry run is sent before the operator has typed one.
-const attesting = (sites, reason) => (sites.length > 0 ? { sites, reason: reason || 'dry run' } : undefined);
+export const attesting = (sites, reason) => (sites.length > 0 ? { sites, reason: reason || 'dry run' } : undefined);
 
-function option(type, name, checked, onchange, text, hint) {
+export function option(type, name, checked, onchange, text, hint) {
   return el('label.option', { 'data-key': text },
     el('input', { type, name, checked, onchange }),
     el('span', text, hint && el('span.muted', ` ${hint}`)));
 }
 
-const group = (legend, ...options) => el('fieldset', { 'data-key': legend }, el('legend', legend), options);
+export const group = (legend, ...options) => el('fieldset', { 'data-key': legend }, el('legend', legend), options);
 
 const remainingSites = (plan) => Object.keys(plan.sites).filter((site) => !plan.sites[site].decommissioned);
 

@@ -42,6 +42,12 @@ export function doubtOf(cluster, shown) {
   return null;
 }
 
+/** Why this tab can make no change now, or null if it can. */
+export function whyReadOnly(app) {
+  if (app.user.role === 'viewer') return 'Your token is read-only. Dry runs and changes need an operator’s token.';
+  return app.doubt ? 'Changes are disabled while this page is out of date.' : null;
+}
+
 /** Only the title is an alert, or a screen reader would repeat it as the age counts up. */
 export function banner(doubt) {
   return el('div.banner', icon('bad'),

@@ -14,6 +14,7 @@ const DRY_RUN_LASTS_MILLIS = 120_000;
  * `page` provides the current `plan()`, the repository's `source()`, `onAccepted(answer)`,
  * and `whyDisabled()`, which is null if changes are allowed.
  * An action that is not on a plan has a `subject`: the `name` to type, and the `path` of its requests.
+ * It may instead send them itself with `ask`, and draw its own `forecast`.
  */
 export function openDialog(action, page) {
   const { name, path: base } = action.subject ?? { name: page.plan().plan, path: planPath(page.plan().plan) };
@@ -25,8 +26,8 @@ export function openDialog(action, page) {
   let sending = false;
   let failure = null;
 
-  const ask = ([path, body], more) =>
-    post(`${base}/${path}`, { ...body, ...more, expected_generation: action.dryRun && trial.generation });
+  const ask = action.ask ?? (([path, body], more) =>
+    post(`${base}/${path}`, { ...body, ...more, expected_generation: action.dryRun && trial.generation }));
 
   async function tryOut() {
     const { generation, state, operation } = page.plan();
@@ -110,7 +111,7 @@ export function openDialog(action, page) {
     const tone = !result.allowed ? 'bad' : result.blockers.length + unmet.length > 0 ? 'warn' : 'good';
     const notes = result.refusals.length + result.blockers.length + result.warnings.length;
     const showNotes = () => dialog.querySelector('.body section').scrollIntoView();
-    return callout(tone, `Dry run at generation ${generation}: ${result.summary}.`,
+    return callout(tone, `Dry run${generation === undefined ? '' : ` at generation ${generation}`}: ${result.summary}.`,
       unmet.length > 0 && ` But ${unmet[0].message}${unmet.length > 1 ? `, and on ${unmet.length - 1} more` : ''}.`,
       notes > 0 && [' ', el('button.link', { type: 'button', onclick: showNotes }, result.allowed ? `Read ${count(notes, 'warning')}` : 'See why')]);
   }
@@ -124,7 +125,7 @@ export function openDialog(action, page) {
       el(page.whyDisabled() || outdated() ? 'div.body.doubted' : 'div.body',
         action.fields && el('fieldset.choices', { disabled: sending }, action.fields(page.plan(), choices, choose)),
         action.details && trial.result && el('section', { 'aria-label': 'Details', tabindex: 0 }, action.details(trial.result)),
-        action.dryRun && el('section', { 'aria-label': 'Dry run', tabindex: 0 }, trial.result && forecast(trial.result))),
+        action.dryRun && el('section', { 'aria-label': 'Dry run', tabindex: 0 }, trial.result && (action.forecast ?? forecast)(trial.result))),
       el('footer',
         el('div.verdict', { role: 'status' },
           caution && !failure && callout('warn', 'Be sure that the site is down.', ` ${caution}`),

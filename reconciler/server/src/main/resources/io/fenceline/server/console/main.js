@@ -3,19 +3,26 @@
 import { get, session } from './api.js';
 import { banner, doubtOf } from './banners.js';
 import { el, patch } from './dom.js';
+import { evacuationPage, evacuationsPage } from './evacuations.js';
 import { Feed } from './feed.js';
 import { gitPage, gitTrouble } from './git.js';
+import { incidentMark, incidents } from './incidents.js';
 import { onShortcut } from './keys.js';
 import { nodesPage, nodeTrouble } from './nodes.js';
 import { overviewPage } from './overview.js';
 import { badge } from './parts.js';
 import { planPage } from './plan.js';
 import { signInForm } from './sign-in.js';
+import { standbysPage } from './standbys.js';
 
 const [masthead, banners, main] = ['masthead', 'banners', 'page'].map((id) => document.getElementById(id));
 
-/** What pages share: `user`, the `cluster` feed, and `doubt`, which is null while the view is current. */
-const app = { user: null, cluster: null, doubt: null, redraw };
+/**
+ * What pages share: `user`; the feeds `cluster`, `summary` (the overview's counts and incidents) and
+ * `evacuations` (null for a token that is limited to some plans); the `dialog` of an action on a site;
+ * and `doubt`, which is null while the view is current.
+ */
+const app = { user: null, cluster: null, summary: null, evacuations: null, dialog: null, doubt: null, redraw };
 
 /** Has a `title`, a `tab`, a `view()` and its own `feeds`, the first of which gives the age of the page. */
 let page = null;
@@ -27,15 +34,21 @@ async function signIn(token) {
   } catch (error) {
     return signOut(error.message);
   }
-  app.cluster?.stop();
+  stopFeeds();
   app.cluster = new Feed(() => get('status'), redraw);
+  app.summary = new Feed(() => get('overview', { limit: 1 }), redraw);
+  app.evacuations = app.user.plans === '*' ? new Feed(() => get('evacuations'), redraw) : null;
   navigate();
+}
+
+function stopFeeds() {
+  [app.cluster, app.summary, app.evacuations].forEach((feed) => feed?.stop());
 }
 
 function signOut(why) {
   session.end();
   leave();
-  app.cluster?.stop();
+  stopFeeds();
   app.user = null;
   document.title = 'Sign in · Fenceline';
   main.classList.remove('doubted');
@@ -69,10 +82,12 @@ function navigate() {
   if (path === '' && page?.refilter) return page.refilter(parameters);
   leave();
   if (path.startsWith('plans/')) page = planPage(app, path.slice('plans/'.length));
+  else if (path === 'evacuations') page = evacuationsPage(app);
+  else if (path.startsWith('evacuations/')) page = evacuationPage(app, path.slice('evacuations/'.length));
+  else if (path.startsWith('standby/')) page = standbysPage(app, path.slice('standby/'.length));
   else if (path === 'git') page = gitPage(app);
   else if (path === 'nodes') page = nodesPage(app);
   else page = overviewPage(app, parameters);
-  document.title = `${page.title} · Fenceline`;
   patch(main);
   redraw();
   scrollTo(0, 0);
@@ -85,11 +100,14 @@ function focusPage() {
 
 function redraw() {
   if (!page) return;
-  app.doubt = doubtOf(app.cluster, page.feeds[0] ?? app.cluster);
+  app.doubt = doubtOf(app.cluster, page.feeds[0] ?? app.cluster) ?? doubtOf(app.cluster, app.summary);
+  document.title = `${incidentMark(app)}${page.title} · Fenceline`;
   main.classList.toggle('doubted', app.doubt !== null);
   patch(masthead, el('button.skip', { onclick: focusPage }, 'Skip to the page'), brand(), tabs(), standing());
-  patch(banners, app.doubt && banner(app.doubt));
+  patch(banners, app.doubt && banner(app.doubt),
+    el(app.doubt ? 'div.incidents.doubted' : 'div.incidents', { id: 'incidents' }, incidents(app)));
   patch(main, page.view());
+  app.dialog?.redraw();
 }
 
 function brand() {
@@ -102,6 +120,7 @@ function tabs() {
     el('a', { href, 'aria-current': page.tab === name && 'page' }, name, trouble && badge('warn', trouble));
   return el('nav', { 'aria-label': 'Pages' },
     tab('Plans', '#/'),
+    tab('Evacuations', '#/evacuations'),
     tab('Git', '#/git', cluster && gitTrouble(cluster.source)),
     tab('Nodes', '#/nodes', cluster && nodeTrouble(cluster)));
 }

@@ -8,11 +8,12 @@ import { count, number, phrase } from './words.js';
 
 const PAGE = 50;
 const TYPING_MILLIS = 150;
+const DRILL_NOTICES = { DRILL_FAILED: 'Drill failed', DRILL_OVERDUE: 'Drill overdue', DRILL_COPY_LEFT: 'Drill copy left' };
 
 export function overviewPage(app, first) {
   let filter = first;
   let typing;
-  const feed = new Feed(() => get('overview', { ...filter, limit: PAGE }), app.redraw, 2000);
+  const feed = new Feed(() => get('overview', { ...filter, limit: PAGE }), app.redraw);
   const link = (change) => overviewLink({ ...filter, offset: null, ...change });
 
   async function refilter(next) {
@@ -37,13 +38,18 @@ export function overviewPage(app, first) {
     return el(tag, { href: link(on ? off : change), 'aria-current': on && 'true', 'data-key': Object.values(change).join() }, children);
   }
 
+  /** "Cannot fail over" also counts the plans that are in a worse condition, or it would say 0 in an outage. */
   function tiles(overview) {
     return el('nav.tiles', { 'aria-label': 'Plans by state' },
-      Object.entries(GRADES).map(([grade, { tone, name, meaning }]) =>
-        toggle(`a.card.tile.${overview.grades[grade] > 0 ? tone : 'plain'}`, { grade },
+      Object.entries(GRADES).map(([grade, { tone, name, meaning }]) => {
+        const [plans, change] = grade === 'UNREADY'
+          ? [overview.total - overview.can_fail_over, { grade: null, can_fail_over: 'false' }]
+          : [overview.grades[grade], { grade, can_fail_over: null }];
+        return toggle(`a.card.tile.${plans > 0 ? tone : 'plain'}`, change,
           el('span.label', icon(tone), name),
-          el('b', number(overview.grades[grade])),
-          el('span.muted', meaning))));
+          el('b', number(plans)),
+          el('span.muted', meaning));
+      }));
   }
 
   function chips(title, list) {
@@ -58,6 +64,7 @@ export function overviewPage(app, first) {
         'aria-label': 'Search plans', placeholder: 'Search by name, description or label=value',
       }),
       chips('Owner', owners.slice(0, 8).map(([owner, plans]) => toggle('a.chip', { owner }, owner, el('b', number(plans))))),
+      filter.unreachable && chips('Cannot reach', [toggle('a.chip', { unreachable: filter.unreachable }, filter.unreachable)]),
       filter.device && chips('Shared device', [toggle('a.chip', { device: filter.device }, filter.device)]),
       Object.entries(filter).some(([key, value]) => value && key !== 'offset') && el('a', { href: '#/' }, 'Clear filters'));
   }
@@ -65,6 +72,12 @@ export function overviewPage(app, first) {
   function causes(overview) {
     return chips('Most common problems', overview.causes.map(({ code, site, plans }) =>
       toggle('a.chip', { code, site }, site ? `${site}: ${phrase(code).toLowerCase()}` : phrase(code), el('b', number(plans)))));
+  }
+
+  /** A site that is out of reach has this link in its incident. */
+  function returns({ to_return: toReturn, incidents }) {
+    return chips('Return to standby', Object.entries(toReturn).filter(([site]) => !incidents.some((each) => each.site === site))
+      .map(([site, plans]) => el('a.chip', { href: `#/standby/${site}`, 'data-key': site }, site, el('b', number(plans)))));
   }
 
   function pager({ offset, matching, items }) {
@@ -94,7 +107,7 @@ export function overviewPage(app, first) {
       heading(app.doubt && overview && 'Last known: ', overview ? headline(overview) : 'Plans'),
       lost.length > 0 && el('section', callout('bad', `${count(lost.length, 'plan')} lost with the store, and not enforced.`,
         el('p', el('a', { href: '#/nodes' }, 'See which')))),
-      overview && [tiles(overview), causes(overview)],
+      overview && [tiles(overview), causes(overview), returns(overview)],
       el('search', filters(overview)),
       overview ? list(overview) : awaiting(feed),
     ];
@@ -103,13 +116,15 @@ export function overviewPage(app, first) {
   return { title: 'Plans', tab: 'Plans', feeds: [feed], view, refilter };
 }
 
-function headline({ total, can_fail_over: able }) {
+function headline({ total, can_fail_over: able, grades: { DOWN: down } }) {
   if (total === 0) return 'No plans';
+  if (down > 0) return `${number(down)} of ${count(total, 'plan')} ${down === 1 ? 'is' : 'are'} down or unknown`;
   return `${number(able)} of ${count(total, 'plan')} could fail over`;
 }
 
 export function planTable(items) {
-  return table(['Condition', 'Plan', 'Serving', 'Owner', 'Generation', 'State', 'Can fail over', 'Needs attention'], items.map(row));
+  return el('div.plans',
+    table(['Condition', 'Plan', 'Serving', 'Owner', 'Generation', 'State', 'Can fail over', 'Needs attention'], items.map(row)));
 }
 
 function serving({ answer, site }) {
@@ -122,10 +137,20 @@ function row(item) {
   return el('tr', { 'data-key': item.plan },
     el('td', badge(tone, name)),
     el('th', { scope: 'row' }, planLink(item.plan), el('p.muted.clipped', item.description)),
-    el('td', serving(item.serving)),
+    el('td', el('span.narrow', 'Serving: '), serving(item.serving)),
     el('td', item.owner ?? 'none'),
     el('td', item.generation),
     el('td', phrase(item.state)),
-    el('td', item.can_fail_over ? 'Yes' : el('b', 'No')),
-    el('td.wide', item.finding?.message, item.findings > 1 && el('span.muted.more', ` +${item.findings - 1} more`)));
+    el('td', el('span.narrow', 'Can fail over: '), item.can_fail_over ? 'Yes' : el('b', 'No')),
+    el('td.wide', attention(item)));
+}
+
+/** A plan that cannot fail over always says why, whatever else needs attention. */
+function attention({ finding, obstacle, findings }) {
+  const repeats = obstacle && finding && obstacle.code === finding.code && obstacle.site === finding.site;
+  const cause = obstacle && !repeats && el('p', el('b', 'Cannot fail over: '), obstacle.message);
+  const drill = DRILL_NOTICES[finding?.code];
+  const other = finding && el('p', drill && [badge('info', drill), ' '], finding.message);
+  const more = findings - [cause, other].filter(Boolean).length;
+  return [cause, other, more > 0 && el('span.muted.more', `+${more} more`)];
 }

@@ -2,6 +2,7 @@
 
 import { attest, failover, forRemedy, pause, rehearsal, resume, standby } from './actions.js';
 import { get, isName, planPath } from './api.js';
+import { whyReadOnly } from './banners.js';
 import { openDialog } from './dialog.js';
 import { announce, el } from './dom.js';
 import { drillsOf } from './drills.js';
@@ -22,16 +23,13 @@ export function planPage(app, name) {
     return { title: 'No such plan', tab: 'Plans', feeds: [], view: () => heading('That is not the name of a plan') };
   }
   const status = new Feed(() => get(planPath(name)), app.redraw);
-  const timeline = timelineOf(name, app.redraw);
+  const timeline = timelineOf(name, app);
   const drills = drillsOf(name, status, button, app.redraw);
   let dialog = null;
   /** What the node warned of when it accepted the last command from this page. */
   let warnings = [];
 
-  function whyDisabled() {
-    if (app.user.role === 'viewer') return 'Your token is read-only. Dry runs and changes need an operator’s token.';
-    return app.doubt ? 'Changes are disabled while this page is out of date.' : null;
-  }
+  const whyDisabled = () => whyReadOnly(app);
 
   function button(tag, text, action) {
     function onclick() {

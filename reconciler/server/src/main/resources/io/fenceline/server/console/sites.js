@@ -2,7 +2,7 @@
 
 import { drawing, el } from './dom.js';
 import { badge, icon, overviewLink } from './parts.js';
-import { bytes, moment, phrase } from './words.js';
+import { bytes, duration, moment, phrase } from './words.js';
 
 // A fence is drawn as a switch in the path of writes.
 const ENDS = 'M1 12h6M29 12h6M9 10a2 2 0 1 0 0 4a2 2 0 0 0 0-4zM27 10a2 2 0 1 0 0 4a2 2 0 0 0 0-4z';
@@ -25,18 +25,31 @@ const PLAIN_READINGS = {
   storage: { FENCED: 'Disconnected', NOT_FENCED: 'Connected' },
 };
 
+// What a site is called while its node is silent.
+const CONTACTS = {
+  LOST: ['bad', 'lost'], CHECKING: ['bad', 'silent'], SILENT: ['bad', 'silent'], WORKLOAD_ANSWERS: ['warn', 'node silent'],
+};
+
 export function sites(plan, buttonsOf) {
   const holder = ['ACTIVE', 'PROMOTING'].includes(plan.state) ? plan.owner : null;
   const frozen = plan.state === 'FROZEN';
-  const wire = (name) =>
-    name === holder ? badge('good', 'may write', 'key') : badge('plain', frozen ? 'unknown' : 'no lease', 'unready');
-  return el('div.card.diagram',
-    el(`p.lease.${holder ? 'good' : 'bad'}`, icon('key'),
+  const [tone, trouble] = holder ? holderState(plan, holder) : ['bad'];
+  const wire = (name) => name === holder
+    ? badge(tone, trouble ? `holder: ${trouble}` : 'may write', 'key')
+    : badge('plain', frozen ? 'unknown' : 'no lease', 'unready');
+  return el('div.card.diagram', { 'data-sites': Object.keys(plan.sites).length },
+    el(`p.lease.${tone}`, icon('key'),
       el('b', frozen ? 'Lease unknown' : `Lease held by ${holder ?? 'nobody'}`), `generation ${plan.generation}`),
     el('div.sites', Object.entries(plan.sites).map(([name, site]) =>
-      el(name === holder ? 'div.branch.holds' : 'div.branch', { 'data-key': name },
+      el(name === holder ? `div.branch.holds.${tone}` : 'div.branch', { 'data-key': name },
         el('p.wire', wire(name)),
         card(plan, name, site, buttonsOf(name, site))))));
+}
+
+/** The holder of the lease is green only while nothing says that it is down. */
+function holderState({ sites: all, serving, state }, holder) {
+  const doubt = state === 'ACTIVE' && { NO: 'not serving', UNKNOWN: 'state unknown' }[serving.answer];
+  return CONTACTS[all[holder].contact] ?? (doubt ? ['bad', doubt] : ['good']);
 }
 
 function card(plan, name, site, buttons) {
@@ -75,6 +88,8 @@ function hasPassiveWorkloads(plan, site) {
 }
 
 function part(plan, name, site) {
+  const [tone, trouble] = CONTACTS[site.contact] ?? [];
+  if (trouble && name === plan.owner && plan.state === 'ACTIVE') return badge(tone, `Primary, ${trouble}`);
   if (name === plan.restart?.site && !plan.restart.step.endsWith('SWITCHOVER')) return badge('busy', 'Restarting');
   if (isWorkingPrimary(plan, name)) return badge('good', 'Primary', 'key');
   if (name === plan.owner && plan.state !== 'FROZEN') {
@@ -89,6 +104,7 @@ function part(plan, name, site) {
     return badge('busy', `Returning: ${activity}${total ? `, ${Math.floor(100 * done / total)}%` : ''}`);
   }
   if (site.standby_step) return badge('busy', `Returning: ${site.standby_step.toLowerCase()}`);
+  if (site.contact === 'LOST') return badge('bad', 'Down');
   if (site.preparing) return badge('info', 'Being prepared');
   if (site.may_be_active) return badge('warn', 'May be active');
   if (isUnreadyStandby(plan, site)) return badge('unready', 'Standby, not ready');
@@ -145,5 +161,15 @@ function line(tag, picture, target, kinds) {
         target.role !== 'deadman' && el('span.label', target.label)),
       el('p.muted', [...kinds, target.driver].join(' · '),
         device && [' · shared: ', el('a', { href: overviewLink({ device }) }, device)]),
-      target.detail && el('p.detail', target.detail)));
+      target.detail && el('p.detail', target.detail),
+      target.role !== 'deadman' && age(target.age)));
+}
+
+const span = (seconds) => (seconds < 120 ? `${seconds} s` : duration(seconds));
+
+/** An unchanged reading is not stored, so only the bounds of its age are known. */
+function age({ interval_seconds: interval, at_most_seconds: atMost, at_least_seconds: atLeast }) {
+  if (atLeast !== null) return el('p.age.stale', `No reading for ${duration(atLeast)}`);
+  if (atMost === null) return el('p.age.muted', 'Not being read now');
+  return el('p.age.muted', `Read every ${span(interval)}, at most ${span(Math.ceil(atMost))} old`);
 }

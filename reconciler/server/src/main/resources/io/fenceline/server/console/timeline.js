@@ -2,11 +2,15 @@
 
 import { get, planPath } from './api.js';
 import { el } from './dom.js';
+import { evacuationLink, evacuationTitle, isOpen, readEvacuation, resultBadge } from './evacuation-parts.js';
 import { Feed } from './feed.js';
 import { awaiting, badge, callout, facts, icon, remedies } from './parts.js';
 import { bytes, capital, fineDuration, moment, phrase, shortCommit } from './words.js';
 
 const PAGE = 100;
+const LONG_PAGE = 500;
+const MAX_PAGES_SEARCHED = 10;
+const MAX_EVACUATIONS = 5;
 
 const TONES = {
   COMPLETED: 'good', GRANTED: 'good', DEBT_CLEARED: 'good', FENCED: 'info', SHIELD_RAISED: 'info', REVOKED: 'info',
@@ -26,9 +30,12 @@ const RISKS = {
   BEHIND: 'it was behind',
 };
 
-export function timelineOf(plan, redraw) {
+export function timelineOf(plan, app) {
   let wanted = PAGE;
   const reports = new Map();
+  /** The first entry of each operation whose start is not among the pages that have been read. */
+  const starts = new Map();
+  let evacuations = [];
   const history = (parameters) => get(`${planPath(plan)}/history`, { limit: PAGE, ...parameters });
 
   /** Reads only what is new, and then any older page that has been asked for. */
@@ -40,7 +47,35 @@ export function timelineOf(plan, redraw) {
       all = { items: [...all.items, ...older.items], next: older.next };
     }
     if (all.items.some((entry) => entry.milestone?.kind === 'ACTIVE' && !reports.has(entry.operation))) await measure(all.items);
+    await Promise.all([findStarts(all), readEvacuations()]);
     return all;
+  }
+
+  async function findStarts({ items, next }) {
+    const cut = next === null ? [] : gather(items).filter(([first]) => first.operation && first.event !== 'STARTED' && !starts.has(first.operation));
+    for (const [{ operation: id }] of cut) {
+      let first = null;
+      let before = next;
+      for (let pages = 0; pages < MAX_PAGES_SEARCHED && before !== null && first?.event !== 'STARTED'; pages++) {
+        const older = await history({ operation: id, before, limit: LONG_PAGE });
+        first = older.items.findLast(({ event }) => event === 'STARTED') ?? older.items.at(-1) ?? first;
+        before = older.next;
+      }
+      starts.set(id, first);
+    }
+  }
+
+  /** A plan that waits in an evacuation, or was refused by one, has nothing of it in its own history. */
+  async function readEvacuations() {
+    const recent = listed().toSorted((one, other) => Date.parse(other.began) - Date.parse(one.began)).slice(0, MAX_EVACUATIONS);
+    evacuations = (await Promise.all(recent.map(({ operation: id }) => {
+      const known = evacuations.find((each) => each.operation === id);
+      return known && !isOpen(known) ? known : readEvacuation(id, known).catch(() => known);
+    }))).filter(Boolean);
+  }
+
+  function listed() {
+    return app.evacuations?.value?.items.filter((each) => !each.dry_run) ?? [];
   }
 
   /** Gets each outage's length from the node, because only it knows which timestamps share a clock. */
@@ -51,7 +86,7 @@ export function timelineOf(plan, redraw) {
     report.items.flatMap((item) => item.operations).forEach((operation) => reports.set(operation.id, operation));
   }
 
-  const feed = new Feed(ask, redraw);
+  const feed = new Feed(ask, app.redraw);
 
   function showOlder() {
     wanted = feed.value.items.length + PAGE;
@@ -62,11 +97,19 @@ export function timelineOf(plan, redraw) {
     if (!feed.value) return awaiting(feed);
     const groups = gather(feed.value.items);
     const latest = groups.find((group) => group[0].operation);
+    const told = groups.map((group) => {
+      const [{ operation: id, tick, event }] = group;
+      const context = { start: starts.get(id), report: reports.get(id), evacuation: listed().find((each) => each.operation === id) };
+      return { at: group.at(-1).at, item: el('li', { 'data-key': id ?? `${tick} ${event}` }, id ? operation(group, context, group === latest) : between(group)) };
+    });
+    for (const evacuation of evacuations.filter(({ operation: id }) => !groups.some(([first]) => first.operation === id))) {
+      const row = evacuation.plans.find((each) => each.plan === plan);
+      const older = told.findIndex(({ at }) => Date.parse(at) < Date.parse(evacuation.began));
+      if (row) told.splice(older < 0 ? told.length : older, 0, { at: evacuation.began, item: turn(evacuation, row) });
+    }
     return [
       feed.error && callout('warn', 'The timeline may be missing its newest steps.', el('p', feed.error.message)),
-      el('ol.timeline', groups.map((group) =>
-        el('li', { 'data-key': group[0].operation ?? `${group[0].tick} ${group[0].event}` },
-          group[0].operation ? operation(group, reports.get(group[0].operation), group === latest) : between(group)))),
+      el('ol.timeline', told.map(({ item }) => item)),
       feed.value.next !== null && el('button', { onclick: showOlder }, 'Show older'),
     ];
   }
@@ -77,31 +120,55 @@ export function timelineOf(plan, redraw) {
 /** Groups with the newest first, and in each its steps in the order that they happened. */
 function gather(newestFirst) {
   const groups = new Map();
-  let routine = null;
+  let run = null;
   for (const entry of newestFirst) {
     // A run of routine entries outside any operation is folded into one group.
-    routine = !entry.operation && !TONES[entry.event] ? (routine ?? entry) : null;
-    const key = entry.operation ?? routine ?? entry;
+    // So is a run of the same trouble.
+    const kind = TONES[entry.event] ? wording(entry) : 'routine';
+    run = entry.operation ? null : run?.kind === kind ? run : { kind };
+    const key = entry.operation ?? run;
     groups.set(key, [entry, ...(groups.get(key) ?? [])]);
   }
   return [...groups.values()];
 }
 
-function operation(steps, report, open) {
-  const [first] = steps;
+const wording = (entry) => `${entry.event} ${(entry.finding ?? entry).message}`;
+
+/** A trouble that comes again is shown once, where it was last seen, with how often it came. */
+function withoutRepeats(entries) {
+  const same = Map.groupBy(entries, (entry) => (isTrouble(entry) ? wording(entry) : entry));
+  return [...same.values()].map((all) => ({ ...all.at(-1), times: all.length, order: entries.indexOf(all.at(-1)) }))
+    .sort((one, other) => one.order - other.order);
+}
+
+const isTrouble = ({ event, finding }) => Boolean(finding) || event === 'PROGRESS' || ['bad', 'warn'].includes(TONES[event]);
+
+function turn(evacuation, row) {
+  return el('li.card.turn', { 'data-key': evacuation.operation },
+    el('div',
+      el('a.name', { href: evacuationLink(evacuation.operation) }, evacuationTitle(evacuation)),
+      el('p.muted', `${moment(evacuation.began)} · ${evacuation.who}`),
+      row.findings.length > 0 && el('p', row.findings[0].message)),
+    resultBadge(row));
+}
+
+function operation(steps, { start, report, evacuation }, open) {
+  const first = start ?? steps[0];
   return el('details.card', { open },
     el('summary',
-      el('span', el('b', title(first)), el('span.muted', `${moment(first.at)} · ${first.who}`)),
+      el('span', el('b', title(first)), el('span.muted', `${moment(first.at)} · ${first.who}${evacuation ? ' · in an evacuation' : ''}`)),
       outcome(steps)),
     facts(
+      evacuation && ['Part of', el('a', { href: evacuationLink(evacuation.operation) }, evacuationTitle(evacuation))],
       first.why && ['Reason', first.why],
       ...(report ? measures(report) : []),
       ['Commit', el('code', shortCommit(first.commit))],
       ['Operation', el('code', first.operation)],
       first.tag && ['Tag', first.tag]),
-    el('ol.steps', steps.map((entry) => {
+    first.tick !== steps[0].tick && el('p.muted.aside', 'Its first steps are under “Show older”.'),
+    el('ol.steps', withoutRepeats(steps).map((entry) => {
       const offset = (Date.parse(entry.at) - Date.parse(first.at)) / 1000;
-      return step('li', entry, `${offset < 0 ? '' : '+'}${fineDuration(offset)}`, entry !== first && entry.why !== first.why);
+      return step('li', entry, `${offset < 0 ? '' : '+'}${fineDuration(offset)}`, entry.why !== first.why);
     })));
 }
 
@@ -126,18 +193,21 @@ function measures({ outage, data_at_risk: risk }) {
 }
 
 function between(entries) {
-  const lines = entries.map((entry) => step('div.aside', entry, moment(entry.at), true)).reverse();
+  const lines = withoutRepeats(entries).map((entry) => step('div.aside', entry, moment(entry.at), true)).reverse();
   if (lines.length === 1) return lines;
-  return el('details.routine', el('summary.muted', el('span', `${lines.length} routine events, until ${moment(entries.at(-1).at)}`)), lines);
+  return el('details.routine', el('summary.muted', el('span', `${entries.length} routine events, until ${moment(entries.at(-1).at)}`)), lines);
 }
 
 function step(tag, entry, when, withReason) {
+  const { message } = entry.finding ?? entry;
+  const evidence = [...new Set(entry.evidence)].filter((line) => !message.includes(line));
   const tone = TONES[entry.event] ?? 'plain';
   return el(`${tag}.step.${tone}`, icon(SHAPES[entry.event] ?? tone),
     el('div',
       el('p', el('time.muted', { datetime: entry.at, title: entry.at }, when),
-        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)}: `), (entry.finding ?? entry).message),
+        entry.event !== 'PROGRESS' && el('span.label', `${phrase(entry.event)}: `), message,
+        entry.times > 1 && el('span.muted', ` (${entry.times} times)`)),
       entry.finding && remedies(entry.finding.remedies),
       withReason && entry.why && el('p', el('q', entry.why), ` (${entry.who})`),
-      entry.evidence.length > 0 && el('ul.evidence', { 'aria-label': 'Evidence' }, entry.evidence.map((line) => el('li', line)))));
+      evidence.length > 0 && el('ul.evidence', { 'aria-label': 'Evidence' }, evidence.map((line) => el('li', line)))));
 }

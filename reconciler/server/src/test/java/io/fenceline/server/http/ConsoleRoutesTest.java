@@ -46,7 +46,7 @@ class ConsoleRoutesTest extends ApiFixture {
     assertThat(overview.path("can_fail_over").asInt()).isEqualTo(9996);
     assertThat(overview.at("/causes/0").toString())
         .isEqualTo("{\"code\":\"OWES_FENCE\",\"site\":\"dc2\",\"plans\":2}");
-    assertThat(answer.body()).hasSizeLessThan(16_000);
+    assertThat(answer.body()).hasSizeLessThan(19_000);
   }
 
   @Test

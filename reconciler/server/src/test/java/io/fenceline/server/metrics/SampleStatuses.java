@@ -3,6 +3,7 @@ package io.fenceline.server.metrics;
 import io.fenceline.core.drill.DrillStatus;
 import io.fenceline.core.replication.ReplicationStatus;
 import io.fenceline.core.status.PlanStatus;
+import io.fenceline.core.status.SiteContact;
 import io.fenceline.driver.FenceState;
 import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.model.command.Finding;
@@ -73,7 +74,8 @@ public final class SampleStatuses {
             gone,
             null,
             null,
-            Map.of());
+            Map.of(),
+            SiteContact.REPORTING);
     return new PlanStatus(
         new PlanName(name),
         "",

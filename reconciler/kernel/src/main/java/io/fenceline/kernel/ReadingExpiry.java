@@ -1,32 +1,43 @@
-package io.fenceline.core.decider;
+package io.fenceline.kernel;
 
 import io.fenceline.driver.Place;
 import io.fenceline.driver.Reading;
-import io.fenceline.kernel.Draft;
-import io.fenceline.kernel.SiteEvidence;
 import io.fenceline.model.call.Want;
 import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Target;
 import io.fenceline.model.state.Evidence;
 import io.fenceline.model.state.Phase;
+import io.fenceline.model.state.PlanState;
 import io.fenceline.model.state.TargetState;
 import io.fenceline.model.state.Tick;
+import java.time.Duration;
 import java.util.List;
 
 /**
  * Replaces the readings of a silent node's targets with UNKNOWN, because nobody is refreshing them.
  * This happens when a recheck has been missed, or earlier if a rule asks for a call to the target.
  */
-final class ReadingExpiry {
+public final class ReadingExpiry {
   private ReadingExpiry() {}
 
-  static void apply(Draft draft, List<Want> wants) {
+  public static void apply(Draft draft, List<Want> wants) {
+    apply(draft, wants, draft.plan().fencing().recheck());
+  }
+
+  /** The state as a status shows it: a silent node's readings have expired without any wait. */
+  public static PlanState atOnce(PlanState state, Facts facts) {
+    Draft draft = new Draft(state, facts);
+    apply(draft, List.of(), Duration.ZERO);
+    return draft.state();
+  }
+
+  private static void apply(Draft draft, List<Want> wants, Duration after) {
     for (SiteEvidence site : draft.allSites()) {
       if (!site.nodeIsSilent() || draft.state().phase() == Phase.RETIRED) {
         continue;
       }
       NodeName node = site.site().node();
-      boolean missedRecheck = draft.isSilentFor(node, draft.plan().fencing().recheck());
+      boolean missedRecheck = draft.isSilentFor(node, after);
       for (Target target : site.site().readableTargets()) {
         boolean wanted =
             wants.stream()
