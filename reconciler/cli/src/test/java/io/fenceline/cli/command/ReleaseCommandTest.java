@@ -22,17 +22,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** Real PostgreSQL servers, gated by a real node. */
 class ReleaseCommandTest {
   private static final Pattern GATE = Pattern.compile("(?m)^include '(/run/[^']+)'");
-  private static final String PLAN =
-      """
-      apiVersion: fenceline/v1
-      kind: AvailabilityPlan
-      name: erp
-      initial_owner: dc1
-      sites:
-        dc1: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
-        dc2: {node: n1, targets: [{name: db, driver: postgres, with: %s}]}
-      fencing: {recheck_seconds: 1}
-      """;
 
   @TempDir Path directory;
 
@@ -41,7 +30,7 @@ class ReleaseCommandTest {
     try (PostgresPair pair = PostgresPair.start();
         TestCluster cluster = new TestCluster(directory)) {
       PostgresServer primary = pair.dc1();
-      cluster.commit(PLAN.formatted(primary.settingsYaml(), pair.dc2().settingsYaml()), false);
+      cluster.commitPlanOf(pair, "manual");
       NodeServer node = cluster.start("n1");
       cluster.awaitReady();
       awaitGates(pair);
