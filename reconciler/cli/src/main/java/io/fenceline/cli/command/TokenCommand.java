@@ -118,6 +118,8 @@ final class TokenCommand {
 
   @Command(name = "list", description = "Show each token's name, role, plans and expiry.")
   static final class ListAll extends OnTokens {
+    private static final int MAX_PLANS_SHOWN = 5;
+
     @Override
     Exit run() {
       List<ListedToken> all = tokens().list(err());
@@ -132,9 +134,17 @@ final class TokenCommand {
       return List.of(
           token.name(),
           token.role().toString(),
-          plans.isAll() ? "all plans" : plans.toString(),
+          plans.isAll() ? "all plans" : shortened(token.plans()),
           token.expires() == null ? "never expires" : tense + token.expires(),
           origin(token));
+    }
+
+    /** One long list would widen every row. The JSON output has it whole. */
+    private static String shortened(List<String> plans) {
+      int more = plans.size() - MAX_PLANS_SHOWN;
+      return plans.stream()
+          .limit(MAX_PLANS_SHOWN)
+          .collect(joining(",", "", more > 0 ? " and " + more + " more" : ""));
     }
 
     private static String origin(ListedToken token) {

@@ -13,7 +13,6 @@ import io.fenceline.model.state.DrillResult;
 import io.fenceline.model.state.DrillState;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -86,7 +85,7 @@ public final class DrillFindings {
         "a drill is overdue: "
             + (passed == null
                 ? "none has passed yet"
-                : "the last one passed at " + passed.truncatedTo(ChronoUnit.SECONDS));
+                : "the last one passed at " + Instant.ofEpochSecond(passed.getEpochSecond()));
     if (context.state().automation().pause() != null) {
       return new Finding(
           Code.DRILL_OVERDUE,
