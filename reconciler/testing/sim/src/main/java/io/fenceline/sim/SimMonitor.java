@@ -204,7 +204,7 @@ public final class SimMonitor implements Store.Watcher {
   void storeLost(boolean journaledByAll) {
     coverage.reached(StoreFault.STORE_IS_LOST);
     evacuations.storeLost();
-    drills.storeLost();
+    drills.storeLost(journaledByAll);
     allPlans.forEach(plan -> plan.storeLost(journaledByAll));
   }
 

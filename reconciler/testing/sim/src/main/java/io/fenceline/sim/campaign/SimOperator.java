@@ -30,9 +30,12 @@ final class SimOperator {
         && status.drill().running() == null
         && UnexplainedGap.omitFrom(status.attention()).isEmpty()
         && status.cannotFailOver().stream().allMatch(gap -> isByChoice(status, gap))
-        && status.sites().entrySet().stream()
-            .allMatch(
-                site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());
+        && standbysAreReady(status);
+  }
+
+  private static boolean standbysAreReady(PlanStatus status) {
+    return status.sites().entrySet().stream()
+        .allMatch(site -> site.getKey().equals(status.owner()) || site.getValue().standbyReady());
   }
 
   /** It is no fault that other plans on the host are not automatic, or that a priority is 0. */
@@ -142,6 +145,7 @@ final class SimOperator {
     // A drill is refused, or fails again, until everything else has been repaired.
     if (UnexplainedGap.omitFrom(status.attention()).stream()
             .allMatch(finding -> finding.code() == Finding.Code.DRILL_FAILED)
+        && standbysAreReady(status)
         && status.drill().running() == null) {
       commands.put(Remedy.drill(plan, null).text(), new Command.Drill(null, Duration.ZERO));
       status

@@ -16,6 +16,7 @@ import io.fenceline.sim.Coverage;
 import io.fenceline.sim.SimNode;
 import io.fenceline.sim.world.SimCopy;
 import io.fenceline.sim.world.SimInstance;
+import io.fenceline.sim.world.Waiver;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +52,7 @@ public final class DrillPromises {
 
   private final Map<PlanName, OperationId> running = new HashMap<>();
   private final List<Copy> copies = new ArrayList<>();
+  private final List<SimInstance> unjournalled = new ArrayList<>();
 
   /** By node: the plan whose drill last began there. */
   private final Map<SimNode, PlanName> turns = new HashMap<>();
@@ -71,6 +73,7 @@ public final class DrillPromises {
       Promise.NO_COPY_IS_FORGOTTEN.require(
           entry != null && !at.copy().exists(),
           () -> "a copy of " + at + " is begun over another, or with no entry in the journal");
+      unjournalled.remove(at);
       Facts facts = new Facts();
       attempts.computeIfAbsent(requireNonNull(entry).drill(), id -> new ArrayList<>()).add(facts);
       copies.add(new Copy(at, node, JournalledDrill.key(at.plan()), facts));
@@ -111,11 +114,21 @@ public final class DrillPromises {
 
   /** The node's copies must still be gone once the faults have ended. */
   public void journalLost(SimNode node) {
+    copies.stream()
+        .filter(copy -> copy.node.equals(node))
+        .forEach(copy -> unjournalled.add(copy.instance));
     copies.removeIf(copy -> copy.node.equals(node));
   }
 
-  public void storeLost() {
+  /** With both the journal and the store gone, nothing records a copy, and a person removes it. */
+  public void storeLost(boolean journaledByAll) {
     running.clear();
+    for (SimInstance instance : journaledByAll ? List.<SimInstance>of() : unjournalled) {
+      if (instance.copy().exists()) {
+        coverage.reached(Waiver.BROKEN_ASSUMPTION);
+        instance.copy().removeByHand();
+      }
+    }
   }
 
   /** Comes after the history entries of the same decision. */

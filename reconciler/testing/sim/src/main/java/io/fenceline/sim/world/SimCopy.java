@@ -51,6 +51,10 @@ public final class SimCopy {
     return stage != Stage.NONE;
   }
 
+  public void removeByHand() {
+    stage = Stage.NONE;
+  }
+
   public void setFailing(Action call, boolean value) {
     set(failing, call, value);
   }
