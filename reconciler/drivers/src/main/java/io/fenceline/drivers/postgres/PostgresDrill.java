@@ -88,15 +88,19 @@ final class PostgresDrill {
 
   private static final Pattern FATAL_ERROR = Pattern.compile("(?:FATAL|PANIC): +(.*)");
 
-  /** The first write. A file_fdw table would let the role read a file or run a program. */
+  /** The first write. Resetting the databases' privileges lets the role connect to each. */
   private static final String CREATE_READER =
       """
       create role %1$s login bypassrls in role pg_read_all_data;
       alter role %1$s set default_transaction_read_only = on;
-      grant usage on language plpgsql to %1$s;
+      update pg_database set datacl = null""";
+
+  /** Each database has its own. A file_fdw table would let the role read a file or run a program. */
+  private static final String PREPARE_DATABASE =
+      """
+      grant usage on language plpgsql to %s;
       update pg_foreign_data_wrapper set fdwhandler = 0
-        where fdwhandler in (select oid from pg_proc where prosrc = 'file_fdw_handler');
-      do $$ begin execute format('grant connect on database %%I to %1$s', current_database()); end $$""";
+        where fdwhandler in (select oid from pg_proc where prosrc = 'file_fdw_handler')""";
 
   private static final String SUPERUSER_FILE = "superuser";
   private static final int MAX_SOCKET_DIRECTORY_BYTES = 90;
@@ -228,14 +232,7 @@ final class PostgresDrill {
         })) {
       throw new NoAnswerException("the copy was still being promoted when the time ran out");
     }
-    String superuser = copy.files().read(SUPERUSER_FILE).orElse("postgres");
-    Conninfo login = login(copy, superuser);
-    // The database's own settings and event triggers must not act in a superuser's session.
-    String options =
-        "-c search_path=pg_catalog -c session_replication_role=replica -c statement_timeout=0"
-            + " -c default_transaction_read_only=off -c role=none";
-    new Psql(programs, login.with("options", options))
-        .query(deadline, CREATE_READER.formatted(readerOf(copy)));
+    asSuperuser(copy, standby.settings().database()).query(deadline, CREATE_READER.formatted(readerOf(copy)));
     return Outcome.done(
         Stream.of(
                 "sudo",
@@ -247,7 +244,7 @@ final class PostgresDrill {
                 "-p",
                 PORT,
                 "-U",
-                superuser,
+                superuserOf(copy),
                 "-d",
                 standby.settings().database())
             .map(word -> word.matches("[\\w./-]+") ? word : PostgresPrograms.shellWord(word))
@@ -257,6 +254,8 @@ final class PostgresDrill {
   Outcome checkCopy(Call call, DrillCheck check) {
     DrillCopy copy = copy();
     postmasterOf(copy);
+    String database = Objects.requireNonNullElse(check.database(), standby.settings().database());
+    asSuperuser(copy, database).query(call.deadline(), PREPARE_DATABASE.formatted(readerOf(copy)));
     if (check.sql() == null) {
       return DrillCheckProgram.run(
           standby.host(),
@@ -266,10 +265,10 @@ final class PostgresDrill {
               "PGHOST", socketDirectory(copy),
               "PGPORT", PORT,
               "PGUSER", readerOf(copy),
-              "PGDATABASE", standby.settings().database()));
+              "PGDATABASE", database));
     }
     return DrillQuery.run(
-        new Psql(programs, login(copy, readerOf(copy))),
+        new Psql(programs, login(copy, readerOf(copy), database)),
         check.sql(),
         Objects.requireNonNull(check.expect()),
         Deadlines.cappedAt(call.deadline(), check.timeout()));
@@ -285,12 +284,24 @@ final class PostgresDrill {
     return DrillCopy.of(standby.settings());
   }
 
-  private Conninfo login(DrillCopy copy, String user) {
+  /** The database's own settings and event triggers must not act in a superuser's session. */
+  private Psql asSuperuser(DrillCopy copy, String database) {
+    String options =
+        "-c search_path=pg_catalog -c session_replication_role=replica -c statement_timeout=0"
+            + " -c default_transaction_read_only=off -c role=none";
+    return new Psql(programs, login(copy, superuserOf(copy), database).with("options", options));
+  }
+
+  private static String superuserOf(DrillCopy copy) {
+    return copy.files().read(SUPERUSER_FILE).orElse("postgres");
+  }
+
+  private static Conninfo login(DrillCopy copy, String user, String database) {
     return Conninfo.EMPTY
         .with("host", socketDirectory(copy))
         .with("port", PORT)
         .with("user", user)
-        .with("dbname", standby.settings().database());
+        .with("dbname", database);
   }
 
   /** A name that none of the database's own roles has. */

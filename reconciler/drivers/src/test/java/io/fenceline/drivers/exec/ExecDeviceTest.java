@@ -366,7 +366,7 @@ class ExecDeviceTest {
   void aCheckCannotChooseItsProgramsAction() throws IOException {
     ExecDevice device = device("echo \"$@\" > arguments", Map.of("drill", true));
     device.checkCopy(
-        call(), new DrillCheck("one", null, null, "agent", List.of("fence", "dc1"), TIMEOUT));
+        call(), new DrillCheck("one", null, null, "agent", List.of("fence", "dc1"), TIMEOUT, null));
     assertThat(dir.resolve("arguments")).hasContent("drill-check fence dc1");
   }
 

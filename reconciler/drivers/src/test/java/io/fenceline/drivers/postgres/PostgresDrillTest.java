@@ -1,4 +1,5 @@
 package io.fenceline.drivers.postgres;
+import java.util.function.Function;
 
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
@@ -93,6 +94,8 @@ class PostgresDrillTest {
     owner.query(
         "create subscription feed connection '%s' publication p with (connect = false)"
             .formatted(ownerLogin()));
+    owner.query("create database shop");
+    owner.query("revoke connect on database shop from public");
     owner.query("alter subscription feed enable");
     standby.awaitAnswer("select count(*) from pg_subscription where subenabled", "1");
 
@@ -128,7 +131,7 @@ class PostgresDrillTest {
   }
 
   static DrillCheck query(String sql, String expect) {
-    return new DrillCheck("check", sql, expect, null, List.of(), Duration.ofSeconds(30));
+    return new DrillCheck("check", sql, expect, null, List.of(), Duration.ofSeconds(30), null);
   }
 
   private String passes(String sql, String expect) {
@@ -241,9 +244,17 @@ class PostgresDrillTest {
   }
 
   @Test
+  void aCheckRunsInTheDatabaseThatItNames() {
+    Function<String, Outcome> checkIn =
+        database -> device(standby).checkCopy(call(), new DrillCheck("name", "select current_database()", "shop", null, List.of(), Duration.ofSeconds(30), database));
+    done(checkIn.apply("shop"));
+    assertThat(checkIn.apply("shpo").detail()).contains("\"shpo\" does not exist");
+  }
+
+  @Test
   void aQueryEndsAtItsTimeout() {
     DrillCheck slow =
-        new DrillCheck("slow", "select pg_sleep(60)", "", null, List.of(), Duration.ofSeconds(1));
+        new DrillCheck("slow", "select pg_sleep(60)", "", null, List.of(), Duration.ofSeconds(1), null);
     assertThat(device(standby).checkCopy(call(), slow).detail())
         .containsPattern("in time|did not answer");
   }
@@ -257,7 +268,7 @@ class PostgresDrillTest {
             .formatted(psql.split(" ", 2)[0]));
     Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"));
     DrillCheck check =
-        new DrillCheck("app", null, null, "smoke", List.of(), Duration.ofSeconds(30));
+        new DrillCheck("app", null, null, "smoke", List.of(), Duration.ofSeconds(30), null);
     try (PostgresDevice device =
         new PostgresDevice(
             PostgresInstance.of(

@@ -47,7 +47,7 @@ public final class SeparateNode {
                   device.checkCopy(
                       call,
                       new DrillCheck(
-                          "up", "select 1", "1", null, List.of(), Duration.ofMinutes(1)));
+                          "up", "select 1", "1", null, List.of(), Duration.ofMinutes(1), null));
               case "removeCopy" -> device.removeCopy(call);
               default -> throw new IllegalArgumentException(name);
             };

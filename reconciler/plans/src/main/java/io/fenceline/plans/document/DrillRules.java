@@ -111,17 +111,13 @@ final class DrillRules {
           .reportAtKey(
               "%s cannot be used with %s; remove it"
                   .formatted(misplaced, isSql ? "sql" : "command"));
-    } else if (isSql) {
+    } else if (isSql || check.get("database").isPresent()) {
       workloads.stream()
           .filter(workload -> !workload.can(Ability.DRILL_SQL))
           .findFirst()
           .ifPresent(
               workload ->
-                  check
-                      .get("sql")
-                      .reportAtKey(
-                          "the %s driver cannot run SQL; use a check with \"command\""
-                              .formatted(workload.driver())));
+                  check.get(isSql ? "sql" : "database").reportAtKey((isSql ? "the %s driver cannot run SQL; use a check with \"command\"" : "the %s driver has no databases to choose from; remove database").formatted(workload.driver())));
     }
   }
 
@@ -141,11 +137,12 @@ final class DrillRules {
             .orElse(null),
         check.get("command").text().orElse(null),
         check.get("args").items().stream().flatMap(argument -> argument.text().stream()).toList(),
-        check.get("timeout_seconds").seconds().orElse(DrillPolicy.DEFAULT_CHECK_TIMEOUT));
+        check.get("timeout_seconds").seconds().orElse(DrillPolicy.DEFAULT_CHECK_TIMEOUT), check.get("database").text().orElse(null));
   }
 
   private static void renderCheck(DrillCheck check, ObjectNode into) {
     into.put("name", check.name());
+    Optional.ofNullable(check.database()).ifPresent(database -> into.put("database", database));
     if (check.sql() != null) {
       into.put("sql", check.sql()).put("expect", check.expect());
     } else {
