@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param command a program in the node's exec directory. Its first argument is always {@code
  *     drill-check}, so that a commit cannot have a fencing program fence. It passes by exiting 0
  * @param args its further arguments
- * @param database where it runs, for a driver with {@link Ability#DRILL_SQL}; null for the target's own
+ * @param database where it runs, for a driver with {@link Ability#DRILL_SQL}; null for the target's
+ *     own
  */
 public record DrillCheck(
     String name,
@@ -21,7 +22,8 @@ public record DrillCheck(
     @Nullable String expect,
     @Nullable String command,
     List<String> args,
-    Duration timeout, @Nullable String database) {
+    Duration timeout,
+    @Nullable String database) {
   public DrillCheck {
     args = List.copyOf(args);
   }

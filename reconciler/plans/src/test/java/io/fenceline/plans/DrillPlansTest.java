@@ -70,7 +70,8 @@ class DrillPlansTest {
                 "true",
                 null,
                 List.of(),
-                Duration.ofMinutes(5), null),
+                Duration.ofMinutes(5),
+                null),
             new DrillCheck(
                 "2", null, null, "verify", List.of("deep", "2"), Duration.ofMillis(1500), null));
     assertThat(plan.objectives()).isEqualTo(new Objectives(Duration.ofSeconds(30), Duration.ZERO));

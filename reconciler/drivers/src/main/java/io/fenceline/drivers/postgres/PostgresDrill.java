@@ -95,7 +95,9 @@ final class PostgresDrill {
       alter role %1$s set default_transaction_read_only = on;
       update pg_database set datacl = null""";
 
-  /** Each database has its own. A file_fdw table would let the role read a file or run a program. */
+  /**
+   * Each database has its own. A file_fdw table would let the role read a file or run a program.
+   */
   private static final String PREPARE_DATABASE =
       """
       grant usage on language plpgsql to %s;
@@ -232,7 +234,8 @@ final class PostgresDrill {
         })) {
       throw new NoAnswerException("the copy was still being promoted when the time ran out");
     }
-    asSuperuser(copy, standby.settings().database()).query(deadline, CREATE_READER.formatted(readerOf(copy)));
+    asSuperuser(copy, standby.settings().database())
+        .query(deadline, CREATE_READER.formatted(readerOf(copy)));
     return Outcome.done(
         Stream.of(
                 "sudo",
@@ -262,10 +265,14 @@ final class PostgresDrill {
           call,
           check,
           Map.of(
-              "PGHOST", socketDirectory(copy),
-              "PGPORT", PORT,
-              "PGUSER", readerOf(copy),
-              "PGDATABASE", database));
+              "PGHOST",
+              socketDirectory(copy),
+              "PGPORT",
+              PORT,
+              "PGUSER",
+              readerOf(copy),
+              "PGDATABASE",
+              database));
     }
     return DrillQuery.run(
         new Psql(programs, login(copy, readerOf(copy), database)),

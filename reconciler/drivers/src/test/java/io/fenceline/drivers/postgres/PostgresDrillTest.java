@@ -1,5 +1,4 @@
 package io.fenceline.drivers.postgres;
-import java.util.function.Function;
 
 import static io.fenceline.drivers.TestHost.call;
 import static io.fenceline.drivers.postgres.PostgresSites.device;
@@ -22,6 +21,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -246,7 +246,18 @@ class PostgresDrillTest {
   @Test
   void aCheckRunsInTheDatabaseThatItNames() {
     Function<String, Outcome> checkIn =
-        database -> device(standby).checkCopy(call(), new DrillCheck("name", "select current_database()", "shop", null, List.of(), Duration.ofSeconds(30), database));
+        database ->
+            device(standby)
+                .checkCopy(
+                    call(),
+                    new DrillCheck(
+                        "name",
+                        "select current_database()",
+                        "shop",
+                        null,
+                        List.of(),
+                        Duration.ofSeconds(30),
+                        database));
     done(checkIn.apply("shop"));
     assertThat(checkIn.apply("shpo").detail()).contains("\"shpo\" does not exist");
   }
@@ -254,7 +265,8 @@ class PostgresDrillTest {
   @Test
   void aQueryEndsAtItsTimeout() {
     DrillCheck slow =
-        new DrillCheck("slow", "select pg_sleep(60)", "", null, List.of(), Duration.ofSeconds(1), null);
+        new DrillCheck(
+            "slow", "select pg_sleep(60)", "", null, List.of(), Duration.ofSeconds(1), null);
     assertThat(device(standby).checkCopy(call(), slow).detail())
         .containsPattern("in time|did not answer");
   }

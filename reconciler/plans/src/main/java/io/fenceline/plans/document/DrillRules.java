@@ -117,7 +117,13 @@ final class DrillRules {
           .findFirst()
           .ifPresent(
               workload ->
-                  check.get(isSql ? "sql" : "database").reportAtKey((isSql ? "the %s driver cannot run SQL; use a check with \"command\"" : "the %s driver has no databases to choose from; remove database").formatted(workload.driver())));
+                  check
+                      .get(isSql ? "sql" : "database")
+                      .reportAtKey(
+                          (isSql
+                                  ? "the %s driver cannot run SQL; use a check with \"command\""
+                                  : "the %s driver has no databases to choose from; remove database")
+                              .formatted(workload.driver())));
     }
   }
 
@@ -137,7 +143,8 @@ final class DrillRules {
             .orElse(null),
         check.get("command").text().orElse(null),
         check.get("args").items().stream().flatMap(argument -> argument.text().stream()).toList(),
-        check.get("timeout_seconds").seconds().orElse(DrillPolicy.DEFAULT_CHECK_TIMEOUT), check.get("database").text().orElse(null));
+        check.get("timeout_seconds").seconds().orElse(DrillPolicy.DEFAULT_CHECK_TIMEOUT),
+        check.get("database").text().orElse(null));
   }
 
   private static void renderCheck(DrillCheck check, ObjectNode into) {

@@ -152,7 +152,13 @@ public record PlanTemplate(Map<String, String> settings) {
             .mapToObj(
                 number ->
                     new DrillCheck(
-                        "c" + number, null, null, "verify", List.of(), Duration.ofSeconds(20), null))
+                        "c" + number,
+                        null,
+                        null,
+                        "verify",
+                        List.of(),
+                        Duration.ofSeconds(20),
+                        null))
             .toList());
   }
 
