@@ -149,6 +149,7 @@ final class RecoveryPhase {
     if (SimOperator.isHealthy(status)) {
       return true;
     }
+    SimOperator.startStoppedOwner(status, sim.world());
     SimOperator.hostsToSwitchOn(status, sim.world()).forEach(host -> host.setPower(true, false));
     if (now.compareTo(nextCommand.getOrDefault(status.plan(), Duration.ZERO)) >= 0) {
       SimOperator.nextCommand(status, sim.world())

@@ -12,6 +12,7 @@ import io.fenceline.model.command.Remedy;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.state.Phase;
 import io.fenceline.sim.world.SimHost;
+import io.fenceline.sim.world.SimInstance;
 import io.fenceline.sim.world.SimWorld;
 import java.time.Duration;
 import java.util.Comparator;
@@ -94,6 +95,19 @@ final class SimOperator {
         .map(finding -> world.host(requireNonNull(finding.site())))
         .filter(host -> !host.isUp())
         .toList();
+  }
+
+  /** The status says to fix an owner's database that is not running, as after a failed restart. */
+  static void startStoppedOwner(PlanStatus status, SimWorld world) {
+    status.attention().stream()
+        .filter(
+            finding ->
+                status.state() == Phase.ACTIVE && finding.code() == Finding.Code.DEVICE_FAILING)
+        .flatMap(finding -> Stream.ofNullable(finding.site()))
+        .filter(site -> site.equals(status.owner()))
+        .map(site -> world.at(status.plan(), site))
+        .filter(owner -> owner.database().isConfiguredAsPrimary())
+        .forEach(SimInstance::startIfPermitted);
   }
 
   /** Debts and returns to standby must finish by themselves, so the operator leaves those alone. */
