@@ -78,12 +78,14 @@ public final class AuditReportView {
       paragraph("No operation was found.");
       return;
     }
+    long cancelled = count(all, each -> each.outcome() == OperationReport.Outcome.CANCELLED);
     paragraph(
-        "%s: %d completed, %d failed, %d unfinished. With an attestation: %d. With data at risk: %d. With a debt not cleared: %d."
+        "%s: %d completed, %d failed, %s%d unfinished. With an attestation: %d. With data at risk: %d. With a debt not cleared: %d."
             .formatted(
                 DisplayText.count(all.size(), "operation"),
                 count(all, each -> each.outcome() == OperationReport.Outcome.COMPLETED),
                 count(all, each -> each.outcome() == OperationReport.Outcome.FAILED),
+                cancelled == 0 ? "" : cancelled + " cancelled, ",
                 count(all, each -> each.outcome() == OperationReport.Outcome.UNFINISHED),
                 count(all, each -> !each.attestations().isEmpty()),
                 count(

@@ -91,11 +91,11 @@ final class DrillView {
                       : " for " + DoctorReport.mebibytes(drill.copiedBytes())));
     }
     list(lines, "Why it failed", drill.failures().stream().map(Markdown::text).toList());
-    list(lines, "Checks", drill.checks().stream().map(check -> item(check, "passed")).toList());
+    list(lines, "Checks", drill.checks().stream().map(DrillView::item).toList());
     list(
         lines,
         "Fences, shields and routes",
-        drill.devices().stream().map(device -> item(device, "read")).toList());
+        drill.devices().stream().map(DrillView::item).toList());
     list(
         lines,
         "What this drill did not test",
@@ -113,10 +113,10 @@ final class DrillView {
         .formatted(name, seconds(measured), objective == null ? "none" : seconds(objective), met);
   }
 
-  private static String item(DrillResult.Item item, String good) {
+  private static String item(DrillResult.Item item) {
     return Markdown.text(item.name())
         + ": "
-        + (item.passed() ? good : "**failed**")
+        + (item.passed() ? "passed" : "**failed**")
         + (item.detail().isEmpty() ? "" : ", " + Markdown.code(item.detail()));
   }
 

@@ -59,7 +59,10 @@ public final class DrillCommands {
     }
     DrillRule.cancel(draft, run, "by " + origin.who());
     String message =
-        "the drill is cancelled, and the node of %s removes its copy".formatted(run.site());
+        (run.keptUntil() == null
+                ? "the drill is cancelled, and the node of %s removes its copy"
+                : "the node of %s removes the kept copy, and the drill's result stands")
+            .formatted(run.site());
     draft.note(origin, Event.COMPLETED, run.site(), message);
     return Reply.accepted(origin.id(), message);
   }

@@ -11,6 +11,8 @@ import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.DrillResult;
 import io.fenceline.model.state.DrillState;
+import io.fenceline.model.state.HistoryEntry;
+import io.fenceline.model.state.HistoryEntry.Event;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import java.util.stream.Collectors;
 /** The wording of drills' refusals, results and attention items. */
 public final class DrillFindings {
   private static final int MAX_FAILURES_NAMED = 3;
+  private static final String CANCELLED = "the drill was cancelled ";
 
   private DrillFindings() {}
 
@@ -58,6 +61,15 @@ public final class DrillFindings {
             lag == null ? "unknown" : SecondsText.format(lag),
             result.checks().size(),
             result.checks().size());
+  }
+
+  static String cancelled(String reason) {
+    return CANCELLED + reason + ", and has no result";
+  }
+
+  /** Whether this entry ends a drill that was cancelled. Its event is that of a failure. */
+  public static boolean isCancellation(HistoryEntry entry) {
+    return entry.event() == Event.FAILED && entry.message().startsWith(CANCELLED);
   }
 
   static String summary(List<String> failures) {

@@ -89,11 +89,7 @@ public final class DrillRule implements Rule {
   /** The reason follows the word "cancelled". */
   static void cancel(Draft draft, DrillState.Run run, String reason) {
     if (run.keptUntil() == null) {
-      draft.note(
-          run.origin(),
-          Event.FAILED,
-          run.site(),
-          "the drill was cancelled " + reason + ", and has no result");
+      draft.note(run.origin(), Event.FAILED, run.site(), DrillFindings.cancelled(reason));
       update(draft, state -> state.withLastCancelled(draft.facts().wallClock()));
     } else {
       draft.note(

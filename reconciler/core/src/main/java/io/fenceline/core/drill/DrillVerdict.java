@@ -151,6 +151,8 @@ final class DrillVerdict {
         context.plan().failover().automatic()
             ? "The detection of a failure was not tried. Its time is taken from detect_seconds."
             : "The plan fails over only by command, so the recovery time leaves out the time until a person gives it.");
+    untested.add(
+        "The copy had applied all that the standby had received before it was promoted, so the recovery time leaves out the time that a standby needs for a backlog.");
     untested.add("No route was changed, and no application connected.");
     untested.add(
         "The copy ran with its own configuration, without production's logins, archive, replication or load. The real standby was not promoted.");

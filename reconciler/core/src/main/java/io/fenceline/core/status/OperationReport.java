@@ -50,6 +50,8 @@ public record OperationReport(
   public enum Outcome {
     COMPLETED,
     FAILED,
+    /** A drill that was ended before it had a result. */
+    CANCELLED,
     UNFINISHED
   }
 

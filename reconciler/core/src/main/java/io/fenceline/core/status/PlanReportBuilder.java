@@ -1,5 +1,6 @@
 package io.fenceline.core.status;
 
+import io.fenceline.core.drill.DrillFindings;
 import io.fenceline.core.status.OperationReport.Debt;
 import io.fenceline.core.status.OperationReport.Entry;
 import io.fenceline.core.status.OperationReport.Outcome;
@@ -109,8 +110,7 @@ public final class PlanReportBuilder {
         first.at(),
         end.map(HistoryEntry::at).orElse(null),
         reachesCreation() || beginsAnOperation(first),
-        end.map(entry -> entry.event() == Event.COMPLETED ? Outcome.COMPLETED : Outcome.FAILED)
-            .orElse(Outcome.UNFINISHED),
+        end.map(PlanReportBuilder::outcome).orElse(Outcome.UNFINISHED),
         last.message(),
         grant.map(HistoryEntry::site).orElse(null),
         grant.orElse(last).generation(),
@@ -125,6 +125,13 @@ public final class PlanReportBuilder {
         indexesOf(Event.DEBT_RECORDED, indexes).map(this::debt).toList(),
         steps(own, is(Event.BLOCKED, Event.PROMOTION_STUCK)),
         end.map(HistoryEntry::drill).orElse(null));
+  }
+
+  private static Outcome outcome(HistoryEntry end) {
+    if (DrillFindings.isCancellation(end)) {
+      return Outcome.CANCELLED;
+    }
+    return end.event() == Event.COMPLETED ? Outcome.COMPLETED : Outcome.FAILED;
   }
 
   /**

@@ -5,6 +5,7 @@ import io.fenceline.driver.DrillCheck;
 import io.fenceline.driver.Host;
 import io.fenceline.driver.Outcome;
 import io.fenceline.driver.Settings;
+import io.fenceline.drivers.support.Deadlines;
 import io.fenceline.drivers.support.DeviceErrors;
 import io.fenceline.drivers.support.DrillCheckProgram;
 import io.fenceline.drivers.support.DrillProcesses;
@@ -82,7 +83,10 @@ final class ExecDrill {
         });
   }
 
+  /** At the deadline itself the node interrupts the call, which would not say that time ran out. */
   private Subprocess.Result run(String action, Call call) {
-    return ExecProgram.run(DrillProcesses.mark(program.command(action, call), host, call), call);
+    return ExecProgram.run(
+        DrillProcesses.mark(program.command(action, call), host, call),
+        call.withDeadline(Deadlines.justBefore(call.deadline())));
   }
 }

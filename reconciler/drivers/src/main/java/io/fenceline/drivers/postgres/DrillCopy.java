@@ -43,6 +43,7 @@ record DrillCopy(Path path) {
   static final String MARKER = "FENCELINE_DRILL_COPY";
 
   private static final String SUFFIX = ".fenceline-drill";
+  private static final String MORE_ROOM = ": free space, or set with.keep_dir";
   private static final long MIN_MARGIN_BYTES = 64 * 1024 * 1024;
   private static final int LOG_TAIL_BYTES = 64 * 1024;
 
@@ -121,7 +122,7 @@ record DrillCopy(Path path) {
     DiskCheck.roomFor(path, bytes + margin(), "the copy, with a margin for the standby,")
         .ifPresent(
             problem -> {
-              throw new DeviceException(problem.describe() + ", or set with.keep_dir");
+              throw new DeviceException(problem.cause() + MORE_ROOM);
             });
   }
 
@@ -131,7 +132,7 @@ record DrillCopy(Path path) {
   }
 
   String crowdedDisk() {
-    return "the disk of " + path + " came close to full: free space, or set with.keep_dir";
+    return "the disk of " + path + " came close to full" + MORE_ROOM;
   }
 
   private long margin() {

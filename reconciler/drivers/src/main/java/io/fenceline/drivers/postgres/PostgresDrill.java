@@ -106,6 +106,11 @@ final class PostgresDrill {
 
   private static final String SUPERUSER_FILE = "superuser";
   private static final int MAX_SOCKET_DIRECTORY_BYTES = 90;
+
+  /** After a shorter wait, an earlier silence only means that the owner had nothing to send. */
+  private static final Duration STALL = Duration.ofSeconds(1);
+
+  private static final String OUT_OF_TIME = "it did not finish within drill.timeout_seconds";
   private static final Duration POLL = Duration.ofMillis(10);
 
   private final PostgresInstance standby;
@@ -116,25 +121,33 @@ final class PostgresDrill {
     this.programs = standby.programs();
   }
 
-  /** Empty if the owner does not answer, or the standby does not get there in the call's time. */
+  /**
+   * Empty if the owner does not answer, or the standby does not get there in the call's time. A
+   * stream that had stalled may resume at any moment, so its silence until now is added: the writes
+   * that it lacks can be that old.
+   */
   Optional<Duration> measureLag(Call call) {
     Deadline deadline = Deadlines.justBefore(call.deadline());
     try {
-      requireStandby(deadline);
+      ServerState before = requireStandby(deadline);
       Conninfo link =
           ReplicationLink.of(
                   standby, Conninfo.parse(standby.server().primaryConninfo(deadline)), call)
               .conninfo();
       Lsn owner = UpstreamServer.of(standby, link, deadline).primaryHistory(deadline).end();
       long began = System.nanoTime();
-      return Deadlines.pollUntil(
-              deadline,
-              Duration.ofMillis(1),
-              () ->
-                  !owner.isPast(
-                      Lsn.parse(standby.server().value(StandbySnapshot.FLUSHED, deadline))))
-          ? Optional.of(Duration.ofNanos(System.nanoTime() - began))
-          : Optional.empty();
+      if (!Deadlines.pollUntil(
+          deadline,
+          Duration.ofMillis(1),
+          () ->
+              !owner.isPast(
+                  Lsn.parse(standby.server().value(StandbySnapshot.FLUSHED, deadline))))) {
+        return Optional.empty();
+      }
+      Duration waited = Duration.ofNanos(System.nanoTime() - began);
+      return waited.compareTo(STALL) < 0
+          ? Optional.of(waited)
+          : before.receiver().map(receiver -> waited.plus(receiver.quiet()));
     } catch (DeviceException notMeasured) {
       return Optional.empty();
     }
@@ -150,7 +163,15 @@ final class PostgresDrill {
   }
 
   Outcome makeCopy(Call call, CopyProgress progress) {
-    Deadline deadline = call.deadline();
+    Deadline deadline = Deadlines.justBefore(call.deadline());
+    try {
+      return makeCopy(progress, deadline);
+    } catch (NoAnswerException e) {
+      throw deadline.expired() ? new NoAnswerException(OUT_OF_TIME) : e;
+    }
+  }
+
+  private Outcome makeCopy(CopyProgress progress, Deadline deadline) {
     ServerState state = requireStandby(deadline);
     DrillSandbox.requireAvailable(deadline);
     DrillCopy copy = copy();
@@ -174,10 +195,8 @@ final class PostgresDrill {
     while (true) {
       CompletableFuture<String> ended = new DrillSandbox(standby, copy).start(dropped, deadline);
       if (!Deadlines.pollUntil(
-          Deadlines.justBefore(deadline),
-          POLL,
-          () -> ended.isDone() || END_OF_WAL.matcher(copy.logTail()).find())) {
-        throw new NoAnswerException("the copy did not replay its WAL in time");
+          deadline, POLL, () -> ended.isDone() || END_OF_WAL.matcher(copy.logTail()).find())) {
+        throw new NoAnswerException(OUT_OF_TIME + ", and was replaying WAL");
       }
       if (!ended.isDone()) {
         return;
@@ -258,7 +277,16 @@ final class PostgresDrill {
     DrillCopy copy = copy();
     postmasterOf(copy);
     String database = Objects.requireNonNullElse(check.database(), standby.settings().database());
-    asSuperuser(copy, database).query(call.deadline(), PREPARE_DATABASE.formatted(readerOf(copy)));
+    try {
+      asSuperuser(copy, database)
+          .query(call.deadline(), PREPARE_DATABASE.formatted(readerOf(copy)));
+    } catch (DeviceException e) {
+      String missing = "database \"" + database + "\" does not exist";
+      if (DeviceText.messageOf(e).contains(missing)) {
+        return Outcome.failed("the " + missing);
+      }
+      throw e;
+    }
     if (check.sql() == null) {
       return DrillCheckProgram.run(
           standby.host(),

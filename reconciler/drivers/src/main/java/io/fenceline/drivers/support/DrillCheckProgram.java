@@ -33,7 +33,8 @@ public final class DrillCheckProgram {
                   .env("FENCELINE_SITE", call.site())
                   .env("FENCELINE_TARGET", call.target());
           environment.forEach(command::env);
-          Subprocess.Result result = DrillProcesses.mark(command, host, call).run(call.deadline());
+          Subprocess.Result result =
+              DrillProcesses.mark(command, host, call).run(Deadlines.justBefore(call.deadline()));
           return result.exit() == 0
               ? Outcome.done(result.summary())
               : Outcome.failed(result.summary());

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fenceline.driver.Ability;
 import io.fenceline.driver.Call;
+import io.fenceline.driver.Deadline;
 import io.fenceline.driver.DrillCheck;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Outcome;
@@ -27,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
+import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -368,6 +370,19 @@ class ExecDeviceTest {
     device.checkCopy(
         call(), new DrillCheck("one", null, null, "agent", List.of("fence", "dc1"), TIMEOUT, null));
     assertThat(dir.resolve("arguments")).hasContent("drill-check fence dc1");
+  }
+
+  @Test
+  void aDrillsProgramThatHangsIsKilledBeforeTheNodeWouldInterruptIt() throws IOException {
+    ExecDevice device = device("sleep 600", Map.of("drill", true));
+    DrillCheck check = new DrillCheck("one", null, null, "agent", List.of(), TIMEOUT, null);
+    List<Function<Call, Outcome>> steps =
+        List.of(device::promoteCopy, call -> device.checkCopy(call, check));
+    for (Function<Call, Outcome> step : steps) {
+      Call call = call().withDeadline(Deadline.after(Duration.ofSeconds(1)));
+      assertThat(step.apply(call).detail())
+          .matches(".* did not finish in ([0-7]\\d\\d|\\d\\d?) ms .*");
+    }
   }
 
   @Test

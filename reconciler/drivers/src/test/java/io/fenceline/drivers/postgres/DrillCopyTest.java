@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
@@ -139,14 +140,32 @@ class DrillCopyTest {
     PostgresDevice device = device(standby);
     assertThat(device.measureLag(following(owner))).isPresent();
     String receiver = standby.query("select pid from pg_stat_wal_receiver");
+    String silent = "select now() - last_msg_receipt_time > '2 s' from pg_stat_wal_receiver";
     signal(standby, "STOP", receiver);
     try {
       owner.query("insert into writes values (1)");
       Deadline soon = Deadline.after(Duration.ofSeconds(1));
       assertThat(device.measureLag(following(owner).withDeadline(soon))).isEmpty();
+
+      // The write has been missing since before the measurement, and that time counts too.
+      await().until(() -> standby.query(silent).equals("t"));
+      CompletableFuture.delayedExecutor(2500, TimeUnit.MILLISECONDS)
+          .execute(() -> signal(standby, "CONT", receiver));
+      assertThat(device.measureLag(following(owner)).orElseThrow())
+          .isGreaterThan(Duration.ofMillis(3500));
     } finally {
       signal(standby, "CONT", receiver);
     }
+  }
+
+  @Test
+  void aCopyThatRunsOutOfTimeNamesTheSetting() {
+    Deadline soon = Deadline.after(Duration.ofMillis(500));
+    Runnable slowDisk = () -> await().until(soon::expired);
+    assertThat(
+            device(standby).makeCopy(call().withDeadline(soon), afterFirstBatch(slowDisk)).detail())
+        .contains("drill.timeout_seconds");
+    done(device(standby).removeCopy(call()));
   }
 
   @Test
@@ -156,7 +175,9 @@ class DrillCopyTest {
     asRoot("mkdir $0 && mount -t tmpfs -o size=70m small $0", disk);
     PostgresDevice device = device(standby, Map.of("keep_dir", disk.toString()));
     try {
-      assertThat(device.makeCopy(call(), IGNORED).detail()).contains("margin", "with.keep_dir");
+      assertThat(device.makeCopy(call(), IGNORED).detail())
+          .contains("margin")
+          .endsWith(": free space, or set with.keep_dir");
       assertThat(FileTools.sizeOf(disk)).isZero();
 
       asRoot("mount -o remount,size=200m $0", disk);

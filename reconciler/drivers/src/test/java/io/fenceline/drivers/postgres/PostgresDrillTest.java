@@ -259,7 +259,7 @@ class PostgresDrillTest {
                         Duration.ofSeconds(30),
                         database));
     done(checkIn.apply("shop"));
-    assertThat(checkIn.apply("shpo").detail()).contains("\"shpo\" does not exist");
+    assertThat(checkIn.apply("shpo").detail()).isEqualTo("the database \"shpo\" does not exist");
   }
 
   @Test

@@ -64,7 +64,7 @@ class DrillCommandTest {
         .contains(
             "| data lag (RPO) | 0.25 s | 1 s | yes |",
             "orders: passed",
-            "the shield dc1/edge: read",
+            "the shield dc1/edge: passed, `reads",
             "No fence was fired");
 
     cluster.createFlagFile("dc2.db.drill-check-fails");
@@ -95,7 +95,8 @@ class DrillCommandTest {
     assertThat(copy).exists();
     assertThat(cluster.runLine("drill erp").expect(Exit.NO).out())
         .contains("fenceline drill erp --cancel");
-    cluster.runLine("drill erp --cancel").expect(Exit.DONE);
+    assertThat(cluster.runLine("drill erp --cancel").expect(Exit.DONE).out())
+        .contains("the drill's result stands");
     awaitNoCopy();
 
     cluster.runLine("drill erp --keep 0.5").expect(Exit.DONE);
@@ -103,12 +104,14 @@ class DrillCommandTest {
     assertThat(copy).doesNotExist();
 
     cluster.createFlagFile("dc2.db.copy-hangs");
-    cluster.runLine("drill erp --no-wait").expect(Exit.DONE);
+    cluster.runLine("drill erp --no-wait --tag cut").expect(Exit.DONE);
     await().atMost(WAIT).until(() -> Files.exists(copy));
     cluster.runLine("failover erp --to dc2").expect(Exit.DONE);
     awaitNoCopy();
     assertThat(cluster.runLine("history erp --limit 100").out())
         .contains("the drill was cancelled by a real failover");
+    assertThat(cluster.runLine("report --tag cut").out())
+        .contains("0 failed, 1 cancelled", "| cancelled |");
     assertThat(cluster.runLine("status erp").out()).contains("last drill: dc2 passed");
   }
 
