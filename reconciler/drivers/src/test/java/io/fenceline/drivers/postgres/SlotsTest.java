@@ -72,11 +72,14 @@ class SlotsTest {
 
   @Test
   void thePlansSlotsFollowTheOwnerAndOthersAreLeftAlone() throws IOException {
+    // The base backup's checkpoints could remove WAL that a standby without a slot still needs.
+    useSlot(dc2, "second");
+    dc1.query("select pg_create_physical_replication_slot('while_copying', true)");
     PostgresServer dc3 = dc1.newStandby(ServerLocation.loopback());
     more.add(dc3);
     sites.put("dc3", dc3);
-    useSlot(dc2, "second");
     useSlot(dc3, "third");
+    dc1.query("select pg_drop_replication_slot('while_copying')");
     dc1.query("select pg_create_physical_replication_slot('barman', true)");
     String barman = dc1.query(restartOf("barman"));
     upkeep();
