@@ -106,7 +106,9 @@ class RequestReaderTest {
   private static ObjectNode validBody(Class<?> type) {
     ObjectNode body =
         (ObjectNode)
-            json("{'to':'b','from':'a','owner':'a','reason':'x','seconds':1.5,'commit':'0123abc'}");
+            json(
+                "{'to':'b','from':'a','owner':'a','reason':'x','seconds':1.5,'commit':'0123abc',"
+                    + "'name':'ci','role':'admin'}");
     return body.retain(RequestField.allOf(type).stream().map(RequestField::name).toList());
   }
 

@@ -10,6 +10,8 @@ import io.fenceline.driver.Deadman;
 import io.fenceline.driver.Description;
 import io.fenceline.driver.Device;
 import io.fenceline.driver.DeviceException;
+import io.fenceline.driver.DrillCheck;
+import io.fenceline.driver.Drillable;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
@@ -286,7 +288,7 @@ class DriverDevicesTest {
   /** No driver method stands for the actions that are left out. */
   @ParameterizedTest
   @EnumSource(
-      names = {"LAST_IN_STEP", "WATCH_COMMITS", "WATCH_ROUTE"},
+      names = {"LAST_IN_STEP", "WATCH_COMMITS", "WATCH_ROUTE", "WATCH_DRILL"},
       mode = EnumSource.Mode.EXCLUDE)
   void aNullIsNeverASuccess(Action action) {
     onOpen = host -> null;
@@ -427,7 +429,8 @@ class DriverDevicesTest {
               SiteRoute.class,
               SynchronousCommit.class,
               ReplicationUpkeep.class,
-              Switchover.class
+              Switchover.class,
+              Drillable.class
             },
             (proxy, method, arguments) -> answer.apply(method.getName()));
   }
@@ -497,7 +500,10 @@ class DriverDevicesTest {
             () -> false,
             null,
             null,
-            null));
+            new Devices.DrillCall(
+                new DrillCheck("one", null, null, "program", List.of(), timeout, null),
+                (done, total) -> {},
+                new CompletableFuture<>())));
   }
 
   private final class ScriptedDriver implements Driver {

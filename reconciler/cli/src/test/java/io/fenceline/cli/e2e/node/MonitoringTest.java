@@ -11,6 +11,7 @@ import io.fenceline.server.metrics.Promtool;
 import io.fenceline.server.metrics.Promtool.Case;
 import io.fenceline.server.notify.FakeWebhookReceiver;
 import io.fenceline.server.wiring.NodeServer;
+import io.fenceline.testkit.TestCertificate;
 import io.fenceline.testkit.etcd.EtcdCluster;
 import io.fenceline.testkit.postgres.PostgresPair;
 import java.io.IOException;
@@ -120,11 +121,24 @@ class MonitoringTest {
 
   private void scrapeAReplicatedPlan() throws Exception {
     try (PostgresPair pair = PostgresPair.start();
+        EtcdCluster etcd = EtcdCluster.startInstalled();
         TestCluster cluster =
             new TestCluster(Files.createDirectory(directory.resolve("replicated")))) {
       cluster.commitPlanOf(pair, "sync");
-      NodeServer node = cluster.start("n1");
+      Path authority = TestCertificate.selfSigned(directory, "git-ca").certificateFile();
+      NodeServer node =
+          cluster.start("n1", "--etcd=" + etcd.endpointList(), "--git-ca-file=" + authority);
       scrape(cluster, node, "lossless{mode=\"sync\",plan=\"erp\"} 1");
+      cluster.runLine("token create visitor --role viewer --expires 1d").expect(Exit.DONE);
+      cluster.awaitReady();
+      cluster.runLine("drill erp").expect(Exit.DONE);
+      scrape(
+          cluster,
+          node,
+          "drill_passed{plan=\"erp\"} 1",
+          "drill_lag_seconds{plan=\"erp\"} 0",
+          "store_quota_used_ratio",
+          "certificate_expiry_timestamp_seconds");
       pair.dc2().stop("fast");
       scrape(
           cluster,

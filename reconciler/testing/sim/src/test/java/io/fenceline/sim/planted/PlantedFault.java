@@ -139,7 +139,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME.filter(site -> !PLANTED || site.name().equals(from))")),
           of(
               "an unguarded write",
-              21,
+              30,
               Promise.GENERATIONS_ONLY_RISE,
               new Edit(
                   "DecisionTransaction",
@@ -174,7 +174,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                       + "return; }")),
           of(
               "a planned failover with no catch-up",
-              21,
+              287,
               Promise.A_PLANNED_FAILOVER_LOSES_NOTHING,
               new Edit("CatchUp", "return context.plan().observesOnly()", "SAME || PLANTED")),
           of(
@@ -231,7 +231,7 @@ record PlantedFault(String name, long hint, Promise breaks, List<Edit> edits) {
                   "SAME || (PLANTED && operation.kind() == Operation.Kind.RETURN)")),
           of(
               "a third standby that is not caught up from",
-              21,
+              539,
               Promise.NO_WRITE_IS_LOST_SILENTLY,
               new Edit(
                   "OtherStandbys",
