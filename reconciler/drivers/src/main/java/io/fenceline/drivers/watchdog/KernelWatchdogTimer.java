@@ -17,6 +17,12 @@ final class KernelWatchdogTimer {
   private static final int KEEP_ALIVE = '.';
   private static final int MAGIC_CLOSE = 'V';
 
+  /**
+   * Intel's chipset timer. Some boards, and QEMU, reset only when it has run out twice, and the
+   * kernel cannot tell which do.
+   */
+  private static final String MAY_COUNT_TWICE = "iTCO_wdt";
+
   private final KernelWatchdogs kernel;
   private final String device;
   private @Nullable OutputStream descriptor;
@@ -114,7 +120,13 @@ final class KernelWatchdogTimer {
 
   private void requireMatchingTimeout(Duration expiry) throws IOException {
     String actual = kernel.attribute(device, "timeout");
-    if (!actual.equals(TimeSettings.seconds(expiry))) {
+    if (kernel.attribute(device, "identity").equals(MAY_COUNT_TWICE)) {
+      if (!actual.equals(TimeSettings.seconds(expiry.dividedBy(2)))) {
+        throw new DeviceException(
+            "%s has a time-out of %s s, and with.expires_seconds is %s; make that twice the time-out, because %s may count down twice before it reboots"
+                .formatted(device, actual, TimeSettings.seconds(expiry), MAY_COUNT_TWICE));
+      }
+    } else if (!actual.equals(TimeSettings.seconds(expiry))) {
       throw new DeviceException(
           "%s has a time-out of %s s, and with.expires_seconds is %s; make them equal"
               .formatted(device, actual, TimeSettings.seconds(expiry)));

@@ -61,6 +61,20 @@ class WatchdogTest {
   }
 
   @Test
+  void oneThatMayCountDownTwiceNeedsTwiceItsTimeOutInThePlan() {
+    kernel.identity = "iTCO_wdt";
+    for (int seconds : new int[] {30, 59, 61}) {
+      assertFails(open(seconds).rehearse(call()), "twice the time-out");
+      assertFails(open(seconds).arm(call()), "twice the time-out");
+    }
+    assertThat(kernel.opens).isZero();
+    assertDone(open(60).arm(call()));
+    assertDone(open(60).renew(call()));
+    assertFails(open(30).renew(call()), "twice the time-out");
+    assertDone(open(30).disarm(call()));
+  }
+
+  @Test
   void aWrongTimeOutCommittedLaterIsRefusedAndStillFeedsTheDevice() {
     open(30).arm(call());
     int pings = kernel.pings;
@@ -150,6 +164,7 @@ class WatchdogTest {
     Path sys = Files.createDirectories(dir.resolve("sys/watchdog7"));
     Files.writeString(sys.resolve("state"), "active\n");
     Files.writeString(sys.resolve("timeout"), "30\n");
+    Files.writeString(sys.resolve("identity"), "Software Watchdog\n");
     Files.writeString(sys.resolve("nowayout"), "0\n");
     assertFails(open(30).arm(call()), node + " is missing");
     assertThat(node).doesNotExist();
@@ -185,6 +200,7 @@ class WatchdogTest {
 
   /** One device with a time-out of 30 s. */
   static final class ModelKernel implements KernelWatchdogs {
+    String identity = "Software Watchdog";
     boolean hasMagicClose = true;
     boolean nowayout;
     boolean active;
@@ -199,6 +215,8 @@ class WatchdogTest {
       return Map.of(
               "state",
               active ? "active" : "inactive",
+              "identity",
+              identity,
               "timeout",
               "30",
               "nowayout",
