@@ -5,6 +5,7 @@ import io.fenceline.driver.Place;
 import io.fenceline.kernel.Facts;
 import io.fenceline.kernel.PlanContext;
 import io.fenceline.kernel.SiteEvidence;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.Target;
 import java.time.Duration;
 import java.util.List;
@@ -80,7 +81,7 @@ public enum SiteContact {
   /**
    * The leader reads a site again when its node falls silent; see {@link
    * RoutineCheck#isRepeatedOnSilence}. An unchanged reading is not stored, so it counts as
-   * confirmed only once that read must have ended.
+   * confirmed only once that read must have ended, and not while there is no leader to make it.
    */
   private static boolean mayPredateSilence(PlanContext context, SiteEvidence site, Target target) {
     Duration readAfter =
@@ -88,6 +89,9 @@ public enum SiteContact {
             ? context.plan().failover().detect()
             : Facts.SILENT_AFTER;
     Duration confirmedAfter = readAfter.plus(target.timeout()).plus(READ_DELAY);
-    return context.silence(site.site().node()).compareTo(confirmedAfter) < 0;
+    NodeName leader = context.facts().leader();
+    return leader == null
+        || !context.isLive(leader)
+        || context.silence(site.site().node()).compareTo(confirmedAfter) < 0;
   }
 }

@@ -1,18 +1,24 @@
 package io.fenceline.server.console;
 
 import io.fenceline.core.status.Serving;
+import io.fenceline.engine.api.ClusterStatus;
 import io.fenceline.model.command.Finding;
 import io.fenceline.model.plan.Generation;
+import io.fenceline.model.plan.NodeName;
 import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param owners how many plans each site owns
  * @param sites how many plans have each site
- * @param incidents the sites that cannot be reached, the most serious first
+ * @param zones the sites of each zone that has several
+ * @param incidents the sites and zones that cannot be reached, the most serious first
  * @param toReturn for each site, how many plans need it returned to standby
  * @param causes the findings that the most plans have
  * @param matching how many plans match the filter
@@ -33,6 +40,7 @@ public record Overview(
     Map<Grade, Integer> grades,
     Map<SiteName, Integer> owners,
     Map<SiteName, Integer> sites,
+    Map<SiteName, Set<SiteName>> zones,
     List<Incident> incidents,
     Map<SiteName, Integer> toReturn,
     List<Cause> causes,
@@ -40,6 +48,9 @@ public record Overview(
     int offset,
     List<Item> items) {
   private static final int MAX_CAUSES = 8;
+
+  /** How long after a node falls silent a busy leader may still be reading its sites. */
+  private static final Duration READINGS_ARRIVE_WITHIN = Duration.ofSeconds(30);
 
   /** One kind of finding at one site. */
   public record Cause(Finding.Code code, @Nullable SiteName site, int plans) {}
@@ -68,19 +79,26 @@ public record Overview(
 
   private record Kind(Finding.Code code, @Nullable SiteName site) {}
 
-  public static Overview of(List<PlanSummary> plans, OverviewFilter filter, int offset, int limit) {
+  public static Overview of(
+      List<PlanSummary> plans,
+      ClusterStatus cluster,
+      OverviewFilter filter,
+      int offset,
+      int limit) {
     Map<Grade, Integer> grades = new EnumMap<>(Grade.class);
     for (Grade grade : Grade.values()) {
       grades.put(grade, 0);
     }
     Map<SiteName, Integer> owners = new TreeMap<>();
     Map<SiteName, Integer> sites = new TreeMap<>();
+    Map<SiteName, Set<SiteName>> zones = new TreeMap<>();
     Map<SiteName, Integer> toReturn = new TreeMap<>();
     for (PlanSummary plan : plans) {
       plan.sites()
           .forEach(
               (name, site) -> {
                 sites.merge(name, 1, Integer::sum);
+                zones.computeIfAbsent(site.zone(), zone -> new TreeSet<>()).add(name);
                 if (site.standby() == SiteSummary.StandbyState.NEEDED) {
                   toReturn.merge(name, 1, Integer::sum);
                 }
@@ -90,6 +108,7 @@ public record Overview(
         owners.merge(plan.owner(), 1, Integer::sum);
       }
     }
+    zones.values().removeIf(members -> members.size() == 1);
     List<PlanSummary> matching = plans.stream().filter(filter::matches).toList();
     int first =
         offset < matching.size() ? offset : Math.max(0, matching.size() - 1) / limit * limit;
@@ -99,12 +118,22 @@ public record Overview(
         grades,
         owners,
         sites,
-        Incident.in(plans),
+        zones,
+        Incident.in(
+            plans.stream().flatMap(plan -> plan.sites().values().stream()).toList(),
+            justSilent(cluster)),
         toReturn,
         causes(plans),
         matching.size(),
         first,
         matching.stream().skip(first).limit(limit).map(plan -> item(plan, filter)).toList());
+  }
+
+  private static Set<NodeName> justSilent(ClusterStatus cluster) {
+    return cluster.nodes().stream()
+        .filter(node -> !node.live() && node.silence().compareTo(READINGS_ARRIVE_WITHIN) < 0)
+        .map(node -> node.name())
+        .collect(Collectors.toSet());
   }
 
   private static List<Cause> causes(List<PlanSummary> plans) {

@@ -7,14 +7,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Selects the plans that the overview lists. A part that is empty or null matches every plan.
  *
  * @param words in lower case; a plan must have each. One that has "=" must be a whole label
- * @param unreachable a site that the plan cannot reach
+ * @param unreachable a site that the plan cannot reach, or the zone of one
  * @param standby a site that should be a standby of the plan
  * @param codes a plan must have a finding with one of them, at {@code site} if that is given
  */
@@ -35,14 +34,15 @@ public record OverviewFilter(
         && (device == null || plan.devices().contains(device))
         && ((codes.isEmpty() && site == null) || firstFinding(plan).isPresent())
         && (canFailOver == null || canFailOver == plan.canFailOver())
-        && has(plan, unreachable, each -> each.contact() != SiteContact.REPORTING)
-        && has(plan, standby, each -> each.standby() != null)
+        && (unreachable == null || plan.sites().values().stream().anyMatch(this::isUnreachable))
+        && (standby == null
+            || Optional.ofNullable(plan.sites().get(standby)).map(SiteSummary::standby).isPresent())
         && words.stream().allMatch(word -> hasWord(plan, word));
   }
 
-  private static boolean has(
-      PlanSummary plan, @Nullable SiteName name, Predicate<SiteSummary> test) {
-    return name == null || Optional.ofNullable(plan.sites().get(name)).filter(test).isPresent();
+  private boolean isUnreachable(SiteSummary each) {
+    return each.contact() != SiteContact.REPORTING
+        && (each.name().equals(unreachable) || each.zone().equals(unreachable));
   }
 
   /** A label's value may have spaces, so a word matches up to one. "env=" matches any value. */

@@ -4,6 +4,7 @@ import io.fenceline.core.status.PlanStatus;
 import io.fenceline.core.status.SiteContact;
 import io.fenceline.driver.FenceState;
 import io.fenceline.model.plan.NodeName;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.model.plan.SiteName;
 import io.fenceline.model.state.Phase;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,13 @@ import org.jspecify.annotations.Nullable;
  * @param standby null for the owner, and while the plan is not settled at another site
  */
 public record SiteSummary(
-    NodeName node, SiteContact contact, boolean holdsPlan, @Nullable StandbyState standby) {
+    PlanName plan,
+    SiteName name,
+    SiteName zone,
+    NodeName node,
+    SiteContact contact,
+    boolean holdsPlan,
+    @Nullable StandbyState standby) {
 
   /** Whether a site has to be returned to standby. */
   public enum StandbyState {
@@ -34,7 +41,13 @@ public record SiteSummary(
             && site.mayBeActive();
     boolean follows = !owns && plan.state() == Phase.ACTIVE && operation == null;
     return new SiteSummary(
-        site.node(), site.contact(), owns || beingLeft, follows ? standbyState(site) : null);
+        plan.plan(),
+        name,
+        new SiteName(site.zone()),
+        site.node(),
+        site.contact(),
+        owns || beingLeft,
+        follows ? standbyState(site) : null);
   }
 
   private static StandbyState standbyState(PlanStatus.SiteStatus site) {

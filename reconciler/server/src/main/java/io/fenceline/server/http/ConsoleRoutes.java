@@ -87,7 +87,8 @@ final class ConsoleRoutes {
     PlanSummaryCache.Snapshot snapshot = summaries.recent();
     List<PlanSummary> covered =
         snapshot.plans().stream().filter(each -> token.covers(each.plan())).toList();
-    ObjectNode answer = Json.MAPPER.valueToTree(Overview.of(covered, filter, offset, limit));
+    ObjectNode answer =
+        Json.MAPPER.valueToTree(Overview.of(covered, cluster, filter, offset, limit));
     answer.put("counted_seconds_ago", BigDecimal.valueOf(snapshot.age().toMillis(), 3));
     context.json(Freshness.of(cluster).addTo(answer));
   }

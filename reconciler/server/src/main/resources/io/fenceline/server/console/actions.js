@@ -31,7 +31,9 @@ export const failover = {
   verb: ({ to }) => `Fail over to ${to}`,
   choices(plan) {
     const others = remainingSites(plan).filter((site) => site !== plan.owner);
-    const ownerIsWell = plan.state === 'ACTIVE' && !plan.attention.some(({ site }) => site === plan.owner);
+    // An unplanned failover can lose data, so a mere notice about a serving primary must not select it.
+    const serves = plan.serving.answer === 'YES' && plan.sites[plan.owner]?.contact === 'REPORTING';
+    const ownerIsWell = plan.state === 'ACTIVE' && (serves || !plan.attention.some(({ site }) => site === plan.owner));
     return {
       to: plan.operation?.to ?? others.find((site) => plan.sites[site].standby_ready) ?? others[0] ?? plan.owner,
       planned: plan.operation ? plan.operation.kind === 'PLANNED' : ownerIsWell,

@@ -19,6 +19,7 @@ export class ApiError extends Error {
   constructor(status, problem) {
     super(problem?.detail ?? (status ? `the answer, with status ${status}, is not Fenceline's` : 'the node does not answer'));
     this.status = status;
+    this.refused = status >= 400 && status < 500;
     this.refusals = problem?.refusals ?? [];
   }
 }

@@ -15,6 +15,7 @@ const DRY_RUN_LASTS_MILLIS = 120_000;
  * and `whyDisabled()`, which is null if changes are allowed.
  * An action that is not on a plan has a `subject`: the `name` to type, and the `path` of its requests.
  * It may instead send them itself with `ask`, and draw its own `forecast`.
+ * If it `cancels` something, the button that leaves the dialog is not called Cancel.
  */
 export function openDialog(action, page) {
   const { name, path: base } = action.subject ?? { name: page.plan().plan, path: planPath(page.plan().plan) };
@@ -110,10 +111,11 @@ export function openDialog(action, page) {
     const unmet = result.warnings.filter(({ code }) => code === 'DEPENDENCY');
     const tone = !result.allowed ? 'bad' : result.blockers.length + unmet.length > 0 ? 'warn' : 'good';
     const notes = result.refusals.length + result.blockers.length + result.warnings.length;
+    const link = notes === 0 ? action.forecastLink : result.allowed ? `Read ${count(notes, 'warning')}` : 'See why';
     const showNotes = () => dialog.querySelector('.body section').scrollIntoView();
     return callout(tone, `Dry run${generation === undefined ? '' : ` at generation ${generation}`}: ${result.summary}.`,
       unmet.length > 0 && ` But ${unmet[0].message}${unmet.length > 1 ? `, and on ${unmet.length - 1} more` : ''}.`,
-      notes > 0 && [' ', el('button.link', { type: 'button', onclick: showNotes }, result.allowed ? `Read ${count(notes, 'warning')}` : 'See why')]);
+      link && [' ', el('button.link', { type: 'button', onclick: showNotes }, link)]);
   }
 
   function redraw() {
@@ -134,7 +136,7 @@ export function openDialog(action, page) {
         el('div.buttons',
           el('span.muted', { id: 'obstacle' }, action.call ? stop : 'A dry run changes nothing.'),
           action.dryRun && el('button', { type: 'button', disabled: sending, onclick: tryOut }, 'Repeat dry run'),
-          el('button', { type: 'button', onclick: () => dialog.close() }, action.call && !action.harmless && !sending && !failure ? 'Cancel' : 'Close'),
+          el('button', { type: 'button', onclick: () => dialog.close() }, action.call && !action.harmless && !action.cancels && !sending && !failure ? 'Cancel' : 'Close'),
           action.call && el(action.harmless ? 'button.primary' : 'button.danger', { 'aria-disabled': String(stop !== null), 'aria-describedby': 'obstacle' }, action.verb(choices))))));
   }
 
@@ -165,9 +167,9 @@ export function showLateFailure(title, error, action) {
   dialog.showModal();
 }
 
-/** A 4xx response means that nothing changed, unless the action knows better. After any other error, the operation may have started. */
+/** A refusal means that nothing changed, unless the action knows better. After any other error, the operation may have started. */
 function failed(error, action) {
-  if (error.status >= 400 && error.status < 500) {
+  if (error.refused) {
     return callout('bad', action?.partlyDone?.(error) || 'Refused. Nothing was changed.', findings('bad', error.refusals) || el('p', error.message));
   }
   return callout('warn', 'The operation may have started. Check the timeline before you try again.', el('p', error.message));

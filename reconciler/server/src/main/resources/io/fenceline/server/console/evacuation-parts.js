@@ -3,7 +3,7 @@
 import { get } from './api.js';
 import { el } from './dom.js';
 import { badge, planLink, table } from './parts.js';
-import { number } from './words.js';
+import { count, number } from './words.js';
 
 /** A plan's results: the tone, the word in a real run, and the word in a dry run. */
 const RESULTS = {
@@ -22,8 +22,16 @@ const STATES = {
   CANCELLED: ['warn', 'Cancelled'], SUPERSEDED: ['plain', 'Replaced by a later run'], EXPIRED: ['warn', 'Expired'],
 };
 const MAX_ROWS = 200;
+const NAMES_PER_WAVE = 4;
 
 export const isOpen = ({ state }) => state === 'RUNNING' || state === 'BLOCKED';
+
+/** Those that are not dry runs, the newest first. */
+export const realEvacuations = (app) =>
+  (app.evacuations?.value?.items ?? []).filter((each) => !each.dry_run).sort((one, other) => Date.parse(other.began) - Date.parse(one.began));
+
+/** Each site of a zone is returned on its own, and the Evacuations page lists them. */
+export const standbyLink = ({ zones, sites }, name) => (zones[name] || !sites[name] ? '#/evacuations' : `#/standby/${name}`);
 
 export const evacuationLink = (id) => `#/evacuations/${encodeURIComponent(id)}`;
 
@@ -56,11 +64,19 @@ export const tally = (evacuation) =>
 export const progressBar = ({ counts, total }) =>
   el('progress', { max: Math.max(1, total), value: counts.MOVED ?? 0, 'aria-label': 'Plans moved' });
 
-/** The plans in their order. Of a long list, those in trouble and those on their way are kept. */
+/** The order in a line for each wave, since a long table shows only the first. */
+export function waves({ plans }) {
+  const line = ([wave, rows]) =>
+    el('li', el('b', `Wave ${wave}: ${count(rows.length, 'plan')}. `), rows.slice(0, NAMES_PER_WAVE).map(({ plan }) => plan).join(', '),
+      rows.length > NAMES_PER_WAVE && ` and ${number(rows.length - NAMES_PER_WAVE)} more`);
+  return el('ol.waves', [...Map.groupBy(plans, ({ wave }) => wave)].map(line));
+}
+
+/** A dry run's plans in their order. In a real run, those that need the operator come first, and those that have moved last. */
 export function resultTable({ plans, to, dry_run: dryRun }) {
-  const urgency = (row) => (isTroubled(row) ? 0 : row.status === 'MOVING' ? 1 : 2);
+  const urgency = (row) => (isTroubled(row) ? 0 : { MOVING: 1, MOVED: 3 }[row.status] ?? 2);
   const kept = new Set(plans.toSorted((one, other) => urgency(one) - urgency(other)).slice(0, MAX_ROWS));
-  const rows = plans.filter((row) => kept.has(row));
+  const rows = dryRun ? plans.filter((row) => kept.has(row)) : [...kept];
   const note = (row) => row.findings[0]?.message ?? (row.data_at_risk && `Data at risk: ${row.data_at_risk}`);
   return plans.length > 0 && el('div.results.ordered',
     table(['Wave', 'Plan', 'Result', 'Detail'], rows.map((row, index) =>

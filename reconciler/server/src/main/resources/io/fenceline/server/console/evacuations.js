@@ -5,7 +5,7 @@ import { whyReadOnly } from './banners.js';
 import { announce, el } from './dom.js';
 import { cancelButton, evacuateButton } from './evacuate.js';
 import {
-  evacuationLink, evacuationTitle, isOpen, progressBar, readEvacuation, resultTable, stateOf, tally,
+  evacuationLink, evacuationTitle, isOpen, progressBar, readEvacuation, realEvacuations, resultTable, standbyLink, stateOf, tally,
 } from './evacuation-parts.js';
 import { Feed } from './feed.js';
 import { awaiting, badge, callout, facts, findings, heading, section, table } from './parts.js';
@@ -15,11 +15,12 @@ const TAB = 'Evacuations';
 
 export function evacuationsPage(app) {
   function siteRow(summary, site) {
-    const owned = summary.owners[site] ?? 0;
+    const members = site in summary.sites ? [site] : summary.zones[site];
+    const owned = members.reduce((sum, each) => sum + (summary.owners[each] ?? 0), 0);
     const toReturn = summary.to_return[site] ?? 0;
-    const incident = summary.incidents.find((each) => each.site === site);
+    const incident = summary.incidents.find((each) => each.site === site || each.sites.includes(site));
     return el('li', { 'data-key': site },
-      el('p', el('b', site), el('span.muted', ` is the primary of ${count(owned, 'plan')}`)),
+      el('p', el('b', site), el('span.muted', members.length > 1 && ` (${members.join(', ')})`, ` is the primary of ${count(owned, 'plan')}`)),
       toReturn > 0 && el('a.button', { href: `#/standby/${site}` }, `Return to standby (${number(toReturn)})…`),
       (owned > 0 || incident?.stranded > 0) && evacuateButton(app, site, { planned: !incident }, `Evacuate ${site}…`, 'button'));
   }
@@ -27,7 +28,7 @@ export function evacuationsPage(app) {
   function history() {
     if (!app.evacuations) return el('p.card.empty', 'Evacuations need a token for all plans.');
     if (!app.evacuations.value) return awaiting(app.evacuations);
-    const real = app.evacuations.value.items.filter((each) => !each.dry_run).sort((one, other) => Date.parse(other.began) - Date.parse(one.began));
+    const real = realEvacuations(app);
     if (real.length === 0) return el('p.card.empty', 'There are no evacuations.');
     return el('div.results', table(['Evacuation', 'State', 'Plans'], real.map((each) =>
       el('tr', { 'data-key': each.operation },
@@ -42,7 +43,7 @@ export function evacuationsPage(app) {
     return [
       heading(TAB),
       whyReadOnly(app) && el('p.muted', whyReadOnly(app)),
-      section('Sites', summary ? el('ul.card.site-list', Object.keys(summary.sites).map((site) => siteRow(summary, site))) : awaiting(app.summary)),
+      section('Sites', summary ? el('ul.card.site-list', Object.keys({ ...summary.zones, ...summary.sites }).map((site) => siteRow(summary, site))) : awaiting(app.summary)),
       section('Recent evacuations', history()),
     ];
   }
@@ -59,7 +60,7 @@ export function evacuationPage(app, id) {
     const again = (text) => evacuateButton(app, from, { to, planned, selector }, text, 'button.primary');
     if (evacuation.dry_run) return null;
     if (isOpen(evacuation)) return [state === 'BLOCKED' && again('Run it again with overrides…'), cancelButton(app, evacuation, () => feed.refresh())];
-    if (state === 'COMPLETED') return el('a.button', { href: `#/standby/${from}` }, `Return ${from} to standby…`);
+    if (state === 'COMPLETED') return app.summary.value && el('a.button', { href: standbyLink(app.summary.value, from) }, `Return ${from} to standby…`);
     return state === 'SUPERSEDED' ? el('a.button', { href: '#/evacuations' }, 'See the later run') : again('Run it again…');
   }
 

@@ -2,7 +2,7 @@
 
 import { get } from './api.js';
 import { approveCommit } from './approvals.js';
-import { openDialog } from './dialog.js';
+import { dialogButton } from './dialog-button.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
 import { planTable } from './overview.js';
@@ -25,20 +25,15 @@ export function gitTrouble(source) {
 
 export function gitPage(app) {
   const behind = new Feed(() => get('overview', OUT_OF_STEP), app.redraw, 2000);
-  let dialog = null;
 
   function approval(source) {
     if (app.user.role !== 'admin' || app.user.plans !== '*') return el('p.muted', 'Approving it needs an admin’s token for every plan.');
-    const whyDisabled = () => (app.doubt ? 'Changes are disabled while this page is out of date.' : null);
-    const page = { plan: () => ({}), source: () => app.cluster.value.source, whyDisabled, onAccepted: () => app.cluster.refresh() };
-    const onclick = () => (dialog = whyDisabled() ? null : openDialog(approveCommit(source), page));
-    return el('button', { onclick, 'aria-disabled': String(whyDisabled() !== null) }, 'Review and approve…');
+    return dialogButton(app, 'button', 'Review and approve…', { action: () => approveCommit(source), onAccepted: () => app.cluster.refresh() });
   }
 
   function view() {
     const cluster = app.cluster.value;
     if (!cluster) return [heading('Git'), awaiting(app.cluster)];
-    dialog?.redraw();
     const { source, retired_plans: retired } = cluster;
     const commit = (id) => (id ? el('code', id) : 'none');
     return [

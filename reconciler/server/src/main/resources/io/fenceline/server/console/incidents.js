@@ -1,9 +1,9 @@
-// What every page begins with: each site that cannot be reached, with one next step, and the
+// What every page begins with: each site or zone that cannot be reached, with one next step, and the
 // evacuations that are under way.
 
 import { el } from './dom.js';
 import { evacuateButton } from './evacuate.js';
-import { evacuationLink, evacuationTitle, isOpen, progressBar, tally } from './evacuation-parts.js';
+import { evacuationLink, evacuationTitle, isOpen, progressBar, realEvacuations, standbyLink, tally } from './evacuation-parts.js';
 import { icon, overviewLink } from './parts.js';
 import { capital, count, duration, number } from './words.js';
 
@@ -12,7 +12,7 @@ const MAX_NODES = 3;
 
 export function incidents(app) {
   const all = app.summary.value?.incidents ?? [];
-  const open = (app.evacuations?.value?.items ?? []).filter((each) => isOpen(each) && !each.dry_run);
+  const open = realEvacuations(app).filter(isOpen);
   const shown = all.slice(0, MAX_INCIDENTS);
   const rest = all.slice(MAX_INCIDENTS);
   return [
@@ -50,7 +50,7 @@ function following(evacuation) {
   };
 }
 
-function account(app, { kind, site, stranded, affected, plans, nodes }) {
+function account(app, { kind, site, sites, stranded, affected, plans, nodes }) {
   const silence = silenceOf(app.cluster.value, nodes);
   const list = el('a.button', { href: overviewLink({ unreachable: site }) }, 'See the plans');
   if (kind === 'NODE_DOWN') {
@@ -62,11 +62,12 @@ function account(app, { kind, site, stranded, affected, plans, nodes }) {
     };
   }
   if (stranded === 0) {
+    const href = standbyLink(app.summary.value, site);
     return {
       tone: 'warn',
       title: `${site} is ${kind === 'LOST' ? 'down' : 'out of reach'}. No primary is affected.`,
-      detail: `${count(affected, 'plan')} cannot fail over to it until it is a standby again.`,
-      step: el('a.button', { href: `#/standby/${site}` }, 'Return to standby…'),
+      detail: `When it is back, return it to standby. Until then, ${count(affected, 'plan')} cannot fail over to it.`,
+      step: location.hash !== href && el('a.button', { href }, 'Return to standby…'),
     };
   }
   const primaries = `${count(stranded, 'plan')} ${stranded === 1 ? 'has its' : 'have their'} primary there`;
@@ -75,7 +76,7 @@ function account(app, { kind, site, stranded, affected, plans, nodes }) {
       return {
         tone: 'bad',
         title: `${site} is lost. ${primaries}.`,
-        detail: `${silence}The site does not answer from outside either.`,
+        detail: `${silence}${sites.length > 1 ? `Its sites ${sites.join(', ')} do` : 'The site does'} not answer from outside either.`,
         step: evacuateButton(app, site, { planned: false }),
       };
     case 'PARTLY_LOST':

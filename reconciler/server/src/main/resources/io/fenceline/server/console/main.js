@@ -19,7 +19,7 @@ const [masthead, banners, main] = ['masthead', 'banners', 'page'].map((id) => do
 
 /**
  * What pages share: `user`; the feeds `cluster`, `summary` (the overview's counts and incidents) and
- * `evacuations` (null for a token that is limited to some plans); the `dialog` of an action on a site;
+ * `evacuations` (null for a token that is limited to some plans); the `dialog` that was opened last;
  * and `doubt`, which is null while the view is current.
  */
 const app = { user: null, cluster: null, summary: null, evacuations: null, dialog: null, doubt: null, redraw };
@@ -27,13 +27,16 @@ const app = { user: null, cluster: null, summary: null, evacuations: null, dialo
 /** Has a `title`, a `tab`, a `view()` and its own `feeds`, the first of which gives the age of the page. */
 let page = null;
 
+/** The newest sign-in. A late answer to an earlier one would reload the page, and close its dialog. */
+let attempt = null;
+
 async function signIn(token) {
+  const mine = (attempt = Symbol());
   session.begin(token);
-  try {
-    app.user = await get('whoami');
-  } catch (error) {
-    return signOut(error.message);
-  }
+  const { user, error } = await get('whoami').then((answer) => ({ user: answer }), (failure) => ({ error: failure }));
+  if (mine !== attempt) return;
+  if (error) return signOut(error.message);
+  app.user = user;
   stopFeeds();
   app.cluster = new Feed(() => get('status'), redraw);
   app.summary = new Feed(() => get('overview', { limit: 1 }), redraw);
@@ -46,6 +49,7 @@ function stopFeeds() {
 }
 
 function signOut(why) {
+  attempt = null;
   session.end();
   leave();
   stopFeeds();

@@ -76,7 +76,7 @@ export function overviewPage(app, first) {
 
   /** A site that is out of reach has this link in its incident. */
   function returns({ to_return: toReturn, incidents }) {
-    return chips('Return to standby', Object.entries(toReturn).filter(([site]) => !incidents.some((each) => each.site === site))
+    return chips('Return to standby', Object.entries(toReturn).filter(([site]) => !incidents.some((each) => each.sites.includes(site)))
       .map(([site, plans]) => el('a.chip', { href: `#/standby/${site}`, 'data-key': site }, site, el('b', number(plans)))));
   }
 

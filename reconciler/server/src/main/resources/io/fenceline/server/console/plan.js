@@ -3,7 +3,7 @@
 import { attest, failover, forRemedy, pause, rehearsal, resume, standby } from './actions.js';
 import { get, isName, planPath } from './api.js';
 import { whyReadOnly } from './banners.js';
-import { openDialog } from './dialog.js';
+import { dialogButton } from './dialog-button.js';
 import { announce, el } from './dom.js';
 import { drillsOf } from './drills.js';
 import { Feed } from './feed.js';
@@ -25,18 +25,11 @@ export function planPage(app, name) {
   const status = new Feed(() => get(planPath(name)), app.redraw);
   const timeline = timelineOf(name, app);
   const drills = drillsOf(name, status, button, app.redraw);
-  let dialog = null;
   /** What the node warned of when it accepted the last command from this page. */
   let warnings = [];
 
-  const whyDisabled = () => whyReadOnly(app);
-
   function button(tag, text, action) {
-    function onclick() {
-      if (whyDisabled()) return;
-      dialog = openDialog(action, { plan: () => status.value, source: () => app.cluster.value.source, whyDisabled, onAccepted });
-    }
-    return el(tag, { onclick, 'data-key': text, 'aria-disabled': String(whyDisabled() !== null) }, text);
+    return dialogButton(app, tag, text, { action: () => action, plan: () => status.value, onAccepted });
   }
 
   function onAccepted(answer) {
@@ -68,7 +61,6 @@ export function planPage(app, name) {
   function view() {
     const plan = status.value;
     if (!plan) return el('div.title', el('div', heading(name), awaiting(status)));
-    dialog?.redraw();
     const failure = setback(plan, timeline.feed.value?.items ?? []);
     const [tone, verdict] = headline(plan, failure);
     announce(`${name}: ${verdict}`);
@@ -82,7 +74,7 @@ export function planPage(app, name) {
           plan.state !== 'RETIRED' && (plan.paused ? button('button', 'Resume…', resume) : button('button', 'Pause…', pause)),
           button('button', 'Dry run…', rehearsal),
           button('button.primary', 'Fail over…', failover),
-          whyDisabled() && el('p.muted', whyDisabled()))),
+          whyReadOnly(app) && el('p.muted', whyReadOnly(app)))),
       callout(app.doubt ? 'unready' : tone, [app.doubt && 'Last known: ', verdict],
         failure?.detail && el('p', failure.detail), plan.restart && restartProgress(plan.restart), plan.operation && progress(plan)),
       warnings.length > 0 && el('div.card.padded.pager', { role: 'alert' },

@@ -1,12 +1,12 @@
 // Returns one site to standby for a selection of plans. Each plan gets a dry run and a request of its own.
 
 import { standby } from './actions.js';
-import { get, isName, planPath, post } from './api.js';
+import { ApiError, get, isName, planPath, post } from './api.js';
 import { whyReadOnly } from './banners.js';
 import { el } from './dom.js';
 import { Feed } from './feed.js';
 import { awaiting, badge, callout, heading, planLink, table } from './parts.js';
-import { siteButton } from './site-dialog.js';
+import { siteButton } from './dialog-button.js';
 import { count, number } from './words.js';
 
 const PAGE = 200;
@@ -40,7 +40,7 @@ export function standbysPage(app, site) {
     if (item.standby === 'READY') return [badge('good', 'Standby, ready')];
     if (!isNeeded(item)) return [badge('busy', 'Returning')];
     const { error } = sent.get(item.plan) ?? {};
-    if (error) return [badge('bad', error.status >= 400 && error.status < 500 ? 'Refused' : 'May have started'), error.message];
+    if (error) return [badge('bad', error.refused ? 'Refused' : 'May have started'), error.message];
     return [sent.has(item.plan) ? badge('bad', 'Did not return') : badge('unready', 'Not a standby'), item.finding?.message];
   }
 
@@ -120,14 +120,27 @@ function returnAll(site, items, onAnswer) {
     };
   }
 
+  /** Fails if any request did, so that the operator hears of it even after leaving this page. */
+  async function sendAll(send) {
+    const failures = [];
+    await mapInTurns(passed, async (item) => {
+      const error = await send(item).then(() => null, (failure) => failure);
+      onAnswer(item.plan, error);
+      if (error) failures.push({ error, message: `${item.plan}: ${error.message}`, remedies: [] });
+    });
+    if (failures.length === 0) return;
+    const { error, message } = failures.find((each) => !each.error.refused) ?? failures[0];
+    throw new ApiError(error.status, { detail: message, refusals: failures });
+  }
+
   return {
     ...single,
     title: () => `Return ${site} to standby for ${count(items.length, 'plan')}`,
     ask([path, body], more) {
       const send = ({ plan, generation }) => post(`${planPath(plan)}/${path}`, { ...body, ...more, expected_generation: generation });
-      if (more.dry_run) return tryAll(send);
-      return mapInTurns(passed, (item) => send(item).then(() => onAnswer(item.plan), (error) => onAnswer(item.plan, error)));
+      return more.dry_run ? tryAll(send) : sendAll(send);
     },
+    partlyDone: ({ refusals }) => refusals.length < passed.length && `Refused for ${count(refusals.length, 'plan')}. The others were started.`,
     forecast: ({ rows }) => [
       callout('info', 'Keep this tab open until the dialog closes.', ' It sends one request for each plan.'),
       el('div.results', table(['Plan', 'Dry run', 'Detail'], rows.map(forecastRow))),

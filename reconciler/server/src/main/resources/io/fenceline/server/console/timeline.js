@@ -2,7 +2,7 @@
 
 import { get, planPath } from './api.js';
 import { el } from './dom.js';
-import { evacuationLink, evacuationTitle, isOpen, readEvacuation, resultBadge } from './evacuation-parts.js';
+import { evacuationLink, evacuationTitle, isOpen, readEvacuation, realEvacuations, resultBadge } from './evacuation-parts.js';
 import { Feed } from './feed.js';
 import { awaiting, badge, callout, facts, icon, remedies } from './parts.js';
 import { bytes, capital, fineDuration, moment, phrase, shortCommit } from './words.js';
@@ -36,7 +36,11 @@ export function timelineOf(plan, app) {
   /** The first entry of each operation whose start is not among the pages that have been read. */
   const starts = new Map();
   let evacuations = [];
-  const history = (parameters) => get(`${planPath(plan)}/history`, { limit: PAGE, ...parameters });
+
+  async function history(parameters) {
+    const page = await get(`${planPath(plan)}/history`, { limit: PAGE, ...parameters });
+    return { ...page, items: page.items.map(withCancellation) };
+  }
 
   /** Reads only what is new, and then any older page that has been asked for. */
   async function ask(known) {
@@ -67,15 +71,11 @@ export function timelineOf(plan, app) {
 
   /** A plan that waits in an evacuation, or was refused by one, has nothing of it in its own history. */
   async function readEvacuations() {
-    const recent = listed().toSorted((one, other) => Date.parse(other.began) - Date.parse(one.began)).slice(0, MAX_EVACUATIONS);
+    const recent = realEvacuations(app).slice(0, MAX_EVACUATIONS);
     evacuations = (await Promise.all(recent.map(({ operation: id }) => {
       const known = evacuations.find((each) => each.operation === id);
       return known && !isOpen(known) ? known : readEvacuation(id, known).catch(() => known);
     }))).filter(Boolean);
-  }
-
-  function listed() {
-    return app.evacuations?.value?.items.filter((each) => !each.dry_run) ?? [];
   }
 
   /** Gets each outage's length from the node, because only it knows which timestamps share a clock. */
@@ -99,7 +99,7 @@ export function timelineOf(plan, app) {
     const latest = groups.find((group) => group[0].operation);
     const told = groups.map((group) => {
       const [{ operation: id, tick, event }] = group;
-      const context = { start: starts.get(id), report: reports.get(id), evacuation: listed().find((each) => each.operation === id) };
+      const context = { start: starts.get(id), report: reports.get(id), evacuation: realEvacuations(app).find((each) => each.operation === id) };
       return { at: group.at(-1).at, item: el('li', { 'data-key': id ?? `${tick} ${event}` }, id ? operation(group, context, group === latest) : between(group)) };
     });
     for (const evacuation of evacuations.filter(({ operation: id }) => !groups.some(([first]) => first.operation === id))) {
@@ -116,6 +116,10 @@ export function timelineOf(plan, app) {
 
   return { feed, view };
 }
+
+/** The history ends a cancelled drill with FAILED, although nothing failed. */
+const withCancellation = (entry) =>
+  (entry.event === 'FAILED' && entry.message.startsWith('the drill was cancelled ') ? { ...entry, event: 'CANCELLED' } : entry);
 
 /** Groups with the newest first, and in each its steps in the order that they happened. */
 function gather(newestFirst) {
@@ -173,11 +177,12 @@ function operation(steps, { start, report, evacuation }, open) {
 }
 
 /** Other messages can begin with a site's name, which must not be capitalized. */
-const title = ({ event, message }) => (event === 'STARTED' ? capital(message) : message);
+const title = ({ event, message }) => (event === 'STARTED' || message.startsWith('the ') ? capital(message) : message);
 
 function outcome(steps) {
   const has = (event) => steps.some((entry) => entry.event === event);
   if (has('COMPLETED')) return badge('good', 'Completed');
+  if (has('CANCELLED')) return badge('plain', 'Cancelled');
   if (has('FAILED')) return badge('bad', 'Failed');
   return ['BLOCKED', 'PROMOTION_STUCK'].includes(steps.at(-1).event) ? badge('bad', 'Blocked') : badge('busy', 'In progress');
 }

@@ -5,11 +5,14 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
 import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.ColorScheme;
 import com.microsoft.playwright.options.ViewportSize;
 import io.fenceline.cli.command.TestCluster;
+import io.fenceline.engine.store.Json;
 import io.fenceline.model.access.TokenRole;
+import io.fenceline.model.command.Finding;
 import io.fenceline.server.auth.TokenFile;
 import io.fenceline.server.wiring.NodeServer;
 import java.nio.file.Path;
@@ -21,10 +24,13 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.node.ObjectNode;
 
 /** A real node's console in a real browser. */
 @Timeout(600)
 abstract class ConsoleFixture {
+  static final String STATUS = "**/availability-plans/erp";
+
   private static Chromium chromium;
 
   @TempDir Path directory;
@@ -111,6 +117,14 @@ abstract class ConsoleFixture {
       }
     }
     page.setViewportSize(before.width, before.height);
+  }
+
+  /** Freezes the status of erp as it is now, but with this as its only finding. */
+  void showFinding(Finding finding) {
+    ObjectNode status =
+        (ObjectNode) Json.MAPPER.readTree(page.waitForResponse(STATUS, () -> {}).text());
+    String body = Json.MAPPER.writeValueAsString(status.putPOJO("attention", List.of(finding)));
+    page.route(STATUS, route -> route.fulfill(new Route.FulfillOptions().setBody(body)));
   }
 
   /** The POSTs that are not dry runs. */

@@ -3,6 +3,7 @@ package io.fenceline.cli.e2e.console;
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 
 import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
 import com.microsoft.playwright.Route;
 import com.microsoft.playwright.assertions.LocatorAssertions;
 import io.fenceline.cli.view.Exit;
@@ -74,6 +75,8 @@ class ConsoleOutageTest extends ConsoleFixture {
 
         cluster.createFlagFile("dc1.erp-db");
         cluster.createFlagFile("dc1.auth-db");
+        // Powered off, or dc1 could be a ready standby as soon as its node has fenced it.
+        cluster.createFlagFile("dc1.auth-host");
         cluster.deleteFlagFile("dc1.dark");
         cluster.start("n1", store);
         onlyTheSelectionReturnsToStandby();
@@ -143,7 +146,8 @@ class ConsoleOutageTest extends ConsoleFixture {
     button("Evacuate dc1…").click();
     see("dialog .verdict", "1 would be blocked, 1 would be held back");
     page.getByLabel("Attest that dc1 is down").check();
-    see("dialog .verdict", "2 would move", "An attestation is not a fence");
+    see("dialog .verdict", "2 would move, in 2 waves", "An attestation is not a fence");
+    see("dialog .waves", "Wave 1: 1 plan. auth", "Wave 2: 1 plan. erp");
     assertThat(page.locator("dialog tbody th")).hasText(new String[] {"auth", "erp"});
     page.locator("#reason").fill("the hall is on fire");
     confirm("Evacuate dc1 to dc2");
@@ -156,6 +160,10 @@ class ConsoleOutageTest extends ConsoleFixture {
   private void anOperationKeepsItsTitleAcrossPages() {
     Locator title = page.locator(".timeline summary b").first();
     String whole = title.textContent();
+    // Retries of the fence that dc1 owes may have added newer entries.
+    String lastStep =
+        "limit=1&operation="
+            + page.locator(".timeline > li:has(summary b)").first().getAttribute("data-key");
     open("#/nodes");
     see("h1", "Nodes");
     page.route(
@@ -163,7 +171,7 @@ class ConsoleOutageTest extends ConsoleFixture {
         route ->
             route.resume(
                 new Route.ResumeOptions()
-                    .setUrl(route.request().url().replace("limit=100", "limit=1"))));
+                    .setUrl(route.request().url().replace("limit=100", lastStep))));
     open("#/plans/erp");
     see(".timeline", "Its first steps are under");
     assertThat(title).hasText(whole);
@@ -172,10 +180,21 @@ class ConsoleOutageTest extends ConsoleFixture {
 
   private void onlyTheSelectionReturnsToStandby() {
     assertThat(page.locator(INCIDENT)).hasCount(0);
+    cluster.runLine("check auth --site dc1");
     open("#/standby/dc1");
     page.getByLabel("Select auth").check();
     button("Return for 1 plan…").click();
     see("dialog .verdict", "1 of 1 plan would be started");
+    page.route(
+        "**/sites/dc1/standby",
+        route ->
+            route.fulfill(
+                new Route.FulfillOptions().setStatus(409).setBody("{\"detail\":\"busy\"}")),
+        new Page.RouteOptions().setTimes(1));
+    page.locator("#confirmation").fill("dc1");
+    button("Return dc1 to standby").click();
+    see("dialog .verdict", "Refused", "auth: busy");
+    button("Repeat dry run").click();
     confirm("Return dc1 to standby");
     cluster.awaitOutput("history auth", "dc1 to standby");
     assertThat(row("auth")).containsText("Standby, ready");

@@ -22,18 +22,20 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** What an operator sees and does in the console. */
 class ConsoleTest extends ConsoleFixture {
   private static final String DC1 = "[aria-label='Site dc1']";
   private static final String DC2 = "[aria-label='Site dc2']";
-  private static final String STATUS = "**/availability-plans/erp";
+  private static final String HISTORY = "**/history*";
 
   @Test
   void aBlackoutIsSeenThroughByKeyboardAlone() throws IOException {
@@ -231,6 +233,50 @@ class ConsoleTest extends ConsoleFixture {
   }
 
   @Test
+  void aLateSignInClosesNoDialogAndTheTimelineFoldsRepeatedErrors() {
+    start();
+    List<Route> delayed = new ArrayList<>();
+    page.route("**/whoami", delayed::add);
+    page.navigate(node.url() + "/#token=" + cluster.token);
+    page.waitForCondition(() -> delayed.size() == 1);
+    page.navigate(node.url() + "/#/plans/erp");
+    page.waitForCondition(() -> delayed.size() == 2);
+    ObjectNode history =
+        (ObjectNode)
+            Json.MAPPER.readTree(page.waitForResponse(HISTORY, delayed.get(1)::resume).text());
+    press("Pause…");
+    page.waitForResponse("**/whoami", delayed.get(0)::resume).finished();
+    page.waitForResponse(STATUS, () -> {});
+    type("to confirm", "erp");
+    press("Cancel");
+
+    ObjectNode entry = (ObjectNode) history.get("items").get(0);
+    ArrayNode items = history.putArray("items");
+    for (String operation : Arrays.asList("op-1", null)) {
+      for (String message : List.of("no route", "no route", "timed out", "no route")) {
+        items.add(
+            entry
+                .deepCopy()
+                .put("operation", operation)
+                .put("event", "BLOCKED")
+                .put("message", message));
+      }
+    }
+    String body = Json.MAPPER.writeValueAsString(history);
+    page.navigate(node.url() + "/#/git");
+    see("h1", "Git");
+    page.route(
+        url -> url.endsWith("/history?limit=100"),
+        route -> route.fulfill(new Route.FulfillOptions().setBody(body)));
+    page.navigate(node.url() + "/#/plans/erp");
+    assertThat(page.locator(".timeline .steps .step"))
+        .containsText(new String[] {"timed out", "no route (3 times)"});
+    assertThat(page.locator(".timeline .step.aside"))
+        .containsText(new String[] {"no route (2 times)", "timed out", "no route"});
+    assertThat(page.locator(".timeline .step")).hasCount(5);
+  }
+
+  @Test
   void aRemedysButtonComesFromItsDataAndNotFromItsText() {
     start();
     signIn(token(TokenRole.OPERATOR), "/#/plans/erp");
@@ -243,11 +289,13 @@ class ConsoleTest extends ConsoleFixture {
             Remedy.failover(new PlanName("crm"), dc2),
             Remedy.acceptDataLoss(erp, dc2)
                 .withAdvice("to fail over anyway, and lose those bytes: "));
-    Finding lagging = new Finding(Finding.Code.LAGGING, dc2, "dc2 lags", "unread", remedies);
-    ObjectNode status =
-        (ObjectNode) Json.MAPPER.readTree(page.waitForResponse(STATUS, () -> {}).text());
-    String body = Json.MAPPER.writeValueAsString(status.putPOJO("attention", List.of(lagging)));
-    page.route(STATUS, route -> route.fulfill(new Route.FulfillOptions().setBody(body)));
+    showFinding(new Finding(Finding.Code.DRILL_FAILED, new SiteName("dc1"), "a notice", List.of()));
+    see("main", "a notice");
+    press("Dry run…");
+    assertThat(page.locator("dialog [name=how]").first()).isChecked();
+    press("Close");
+    page.unroute(STATUS);
+    showFinding(new Finding(Finding.Code.LAGGING, dc2, "dc2 lags", "unread", remedies));
 
     Locator attention = page.locator("[aria-label='Needs attention']");
     assertThat(attention.locator("code"))

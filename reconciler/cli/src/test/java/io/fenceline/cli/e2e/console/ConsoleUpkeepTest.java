@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fenceline.cli.command.TestCluster;
 import io.fenceline.model.access.TokenRole;
+import io.fenceline.model.command.Finding;
+import io.fenceline.model.command.Remedy;
+import io.fenceline.model.plan.PlanName;
 import io.fenceline.testkit.TestCertificate;
 import io.fenceline.testkit.postgres.PostgresPair;
 import java.util.List;
@@ -85,6 +88,8 @@ class ConsoleUpkeepTest extends ConsoleFixture {
     press("Cancel the drill…");
     press("Cancel the drill");
     see(DRILLS, "No drill has finished yet.");
+    see(".timeline", "Cancelled: the drill was cancelled");
+    assertThat(page.locator(".timeline")).not().containsText("Failed");
     cluster.deleteFlagFile("dc2.db.copy-hangs");
 
     cluster.createFlagFile("dc2.db.drill-check-fails");
@@ -103,8 +108,13 @@ class ConsoleUpkeepTest extends ConsoleFixture {
     assertThat(page.locator(DRILLS).getByText("No fence was fired")).isVisible();
     shoot("drill-kept");
     assertThat(directory.resolve("dc2.db.copy")).exists();
-    press("Remove the copy…");
+    assertThat(button("Remove the copy…")).isEnabled();
+    showFinding(
+        new Finding(
+            Finding.Code.DRILL_OVERDUE, null, "overdue", Remedy.cancelDrill(new PlanName("erp"))));
+    press("Cancel the drill…");
     press("Remove the copy");
+    page.unroute(STATUS);
     assertThat(button("Start a drill…")).isVisible();
     see(DRILLS, "Passed");
   }
