@@ -42,9 +42,11 @@ final class AgentInput {
     return "action=" + action + "\n" + lines;
   }
 
-  /** For a list of the plugs. The last separator counts, whatever the plan says. */
-  String withListAction(String action) {
-    return withAction(action) + "separator=,\n";
+  /** For a list of the plugs. The last separator and filter count, whatever the plan says. */
+  String withListAction(String action, Optional<String> filter) {
+    return withAction(action)
+        + "separator=,\n"
+        + filter.map(query -> "filter=" + query + "\n").orElse("");
   }
 
   /** Every form in which the agent may print a secret. */

@@ -40,10 +40,35 @@ record FenceAgent(String name) {
               "reports a blade as off when it is missing or its power state is unknown"),
           Map.entry(
               "fence_(compute|evacuate)", "reports Nova's opinion of a host, and switches nothing"),
+          Map.entry(
+              "fence_(ilo[345]?_ssh|ilo_mp)",
+              "reports a running host as off when the iLO's answer arrives in pieces"),
+          Map.entry(
+              "fence_(ironic|openstack)",
+              "reports OpenStack's record, which can say off while the machine runs"),
           Map.entry("fence_(kdump|heuristics_ping|ovh|rcd_serial)", "has no status to read back"),
           Map.entry(
               "fence_(ack_manual|check|legacy|node|tool|virtd|sanlockd|watchdog|(scsi|mpath)_check.*)",
               "is a cluster's own tool, not an agent for a device"));
+
+  /**
+   * What each agent also calls off, where none of its actions tells that from a power-off. A
+   * machine that resumes passes no start gate.
+   */
+  private static final Map<String, String> RESUMABLE_OFF =
+      Map.of(
+          "fence_(vmware|vmware_soap|vmware_vcloud|ovm)", "a suspended machine",
+          "fence_(vbox|pve)", "a machine whose memory is saved to disk",
+          "fence_nutanix_ahv", "a paused machine",
+          "fence_amt", "a sleeping host",
+          "fence_virsh", "a guest that is saved, shutting down or in an unknown state");
+
+  private static final Map<String, String> ALTERNATIVES =
+      Map.of(
+          "fence_(ilo[345]?_ssh|ilo_mp|ironic)", "use the redfish or ipmi driver",
+          "fence_openstack", "use an exec program that asks the hypervisor",
+          "fence_vmware(_soap)?", "use fence_vmware_rest",
+          "fence_amt", "use fence_amt_ws or a switched outlet");
 
   /** The agents that pass their password to another program as an argument, and what to use. */
   private static final Map<String, String> AGENTS_EXPOSING_PASSWORDS =
@@ -53,7 +78,7 @@ record FenceAgent(String name) {
           "fence_(.*_snmp|cisco_mds|emerson|ibmblade|ifmib|intelmodular|ipdu|lindypdu)",
           "use an agent that logs in over SSH or HTTPS, or an exec program that keeps the login in an snmp.conf",
           "fence_vmware",
-          "use fence_vmware_rest or fence_vmware_soap");
+          "use fence_vmware_rest");
 
   private static final String ACCEPT_UNKNOWN_KEY = "accept_unknown_state_as_off";
 
@@ -71,21 +96,58 @@ record FenceAgent(String name) {
   static FenceAgent of(Settings settings) {
     String name = settings.text("agent");
     AgentOptions.checkAgentName(name);
-    REFUSED_AGENTS.forEach(
-        (pattern, why) -> {
-          if (name.matches(pattern)) {
-            throw new ConfigurationException(name + " " + why + ", so it cannot confirm a fence");
-          }
-        });
     FenceAgent agent = new FenceAgent(name);
-    if (agent.isVirsh() != settings.flag(ACCEPT_UNKNOWN_KEY).orElse(false)) {
-      throw new ConfigurationException(
-          agent.isVirsh()
-              ? "fence_virsh reports any state that it does not know as off, such as that of a guest that is still shutting down. To accept that, set with."
-                  + ACCEPT_UNKNOWN_KEY
-              : "with." + ACCEPT_UNKNOWN_KEY + " is only for fence_virsh: remove it");
-    }
+    agent
+        .lookUp(REFUSED_AGENTS)
+        .ifPresent(
+            why -> {
+              throw new ConfigurationException(
+                  name
+                      + " "
+                      + why
+                      + ", so it cannot confirm a fence"
+                      + agent.lookUp(ALTERNATIVES).map(advice -> ": " + advice).orElse(""));
+            });
+    agent.checkAcceptance(settings);
     return agent;
+  }
+
+  private void checkAcceptance(Settings settings) {
+    boolean accepted = settings.flag(ACCEPT_UNKNOWN_KEY).orElse(false);
+    String doubt = whyNeverDurable().orElse(null);
+    if (doubt == null) {
+      if (accepted) {
+        throw new ConfigurationException(
+            "with." + ACCEPT_UNKNOWN_KEY + " does not apply to " + name + ": remove it");
+      }
+    } else if (!accepted) {
+      throw new ConfigurationException(
+          "%s: %s. To accept its \"off\" as a transient fence, set with.%s"
+              .formatted(doubt, alternative(), ACCEPT_UNKNOWN_KEY));
+    } else if (settings.flag("durable").orElse(false)) {
+      throw new ConfigurationException(
+          doubt + ", so its fence is never durable: remove with.durable");
+    }
+  }
+
+  /** Present if a machine that this agent calls off may still have its memory. */
+  Optional<String> whyNeverDurable() {
+    return lookUp(RESUMABLE_OFF)
+        .map(
+            what ->
+                "%s reports %s as off, and that machine can go on as a primary"
+                    .formatted(name, what));
+  }
+
+  String alternative() {
+    return lookUp(ALTERNATIVES).orElse("use an exec program that reads the machine's exact state");
+  }
+
+  private Optional<String> lookUp(Map<String, String> byPattern) {
+    return byPattern.entrySet().stream()
+        .filter(known -> name.matches(known.getKey()))
+        .map(Map.Entry::getValue)
+        .findFirst();
   }
 
   boolean isVirsh() {
@@ -109,10 +171,7 @@ record FenceAgent(String name) {
   }
 
   Optional<PasswordExposure> passwordExposure() {
-    return AGENTS_EXPOSING_PASSWORDS.entrySet().stream()
-        .filter(known -> name.matches(known.getKey()))
-        .map(known -> new PasswordExposure(name, known.getValue()))
-        .findFirst();
+    return lookUp(AGENTS_EXPOSING_PASSWORDS).map(advice -> new PasswordExposure(name, advice));
   }
 
   boolean isDummy() {

@@ -52,6 +52,11 @@ final class FenceAgentDevice implements Fence {
 
   @Override
   public Optional<Transience> transience(Call call, Reading now) {
+    FenceAgent agent = new FenceAgent(settings.text("agent"));
+    Optional<String> doubt = agent.whyNeverDurable();
+    if (doubt.isPresent()) {
+      return Optional.of(new Transience(doubt.get(), agent.alternative()));
+    }
     return settings.flag("durable").orElse(false)
         ? Optional.empty()
         : Optional.of(
@@ -138,7 +143,10 @@ final class FenceAgentDevice implements Fence {
     options.plain("status_file").ifPresent(DummyStatusFile::check);
     return new Subprocess(agent.name() + " " + action, List.of(program.toString()))
         .env("PYTHONIOENCODING", "utf-8")
-        .input(action.startsWith("list") ? input.withListAction(action) : input.withAction(action))
+        .input(
+            action.startsWith("list")
+                ? input.withListAction(action, PlugList.filter(agent, options))
+                : input.withAction(action))
         .masking(input.secrets())
         .run(call.deadline());
   }

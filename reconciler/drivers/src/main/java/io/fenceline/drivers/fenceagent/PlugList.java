@@ -1,6 +1,9 @@
 package io.fenceline.drivers.fenceagent;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fenceline.driver.ConfigurationException;
+import java.net.URLEncoder;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -8,7 +11,7 @@ import java.util.regex.Pattern;
 
 /**
  * Confirms an "off" against the agent's list of plugs. Some agents report off for a plug that does
- * not exist.
+ * not exist, or for a suspended machine.
  */
 final class PlugList {
   /** These take a number, UNIT:NUMBER or an outlet's name. */
@@ -24,6 +27,11 @@ final class PlugList {
   /** It calls every machine off if its query for the running ones fails. */
   private static final String VBOX = "fence_vbox";
 
+  /** It calls a suspended machine off, but can list only those that are powered off. */
+  private static final String VCENTER = "fence_vmware_rest";
+
+  private static final String LISTED_BY_NAME = RHEVM + "|" + VCENTER;
+
   private static final Pattern OUTLET = Pattern.compile("(?:0*(\\d+):)?0*(\\d+)");
 
   private PlugList() {}
@@ -33,9 +41,18 @@ final class PlugList {
     if (agent.isVirsh() || agent.name().equals(VBOX)) {
       return Optional.of("list-status");
     }
-    return agent.name().matches(SNMP) || agent.name().equals(RHEVM)
+    return agent.name().matches(SNMP) || agent.name().matches(LISTED_BY_NAME)
         ? Optional.of("list")
         : Optional.empty();
+  }
+
+  /** The query that narrows the list, which the agent adds to its URL unchanged. */
+  static Optional<String> filter(FenceAgent agent, AgentOptions options) {
+    if (!agent.name().equals(VCENTER)) {
+      return Optional.empty();
+    }
+    String name = URLEncoder.encode(options.plain("plug").orElse(""), UTF_8).replace("+", "%20");
+    return Optional.of("filter.power_states=POWERED_OFF&filter.names=" + name);
   }
 
   /**
@@ -60,6 +77,10 @@ final class PlugList {
               + plug
               + ": use one of the outlets 3 to 9");
     }
+    if (agent.name().equals("fence_ecloud") && plug.startsWith("i-")) {
+      throw new ConfigurationException(
+          "fence_ecloud reports a VPC instance as off when its state is not known: use an exec program that reads the instance's exact state");
+    }
     if (agent.isVirsh() && plug.replace("-", "").matches("\\p{XDigit}{32}")) {
       throw new ConfigurationException(
           "fence_virsh lists no UUIDs, so a power-off could not be confirmed: give the plug as the guest's name");
@@ -79,7 +100,7 @@ final class PlugList {
           .anyMatch(
               row -> row.subList(0, 2).contains(plug) && row.get(row.size() - 1).equals("OFF"));
     }
-    if (agent.name().equals(RHEVM)) {
+    if (agent.name().matches(LISTED_BY_NAME)) {
       return lines.stream().anyMatch((plug + ",")::equalsIgnoreCase);
     }
     // Walking a table that the device lacks gives one line of error, which is listed as a plug.

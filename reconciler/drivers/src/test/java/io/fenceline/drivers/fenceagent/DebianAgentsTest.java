@@ -1,10 +1,13 @@
 package io.fenceline.drivers.fenceagent;
 
 import static io.fenceline.drivers.TestHost.call;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
 import io.fenceline.driver.DeviceException;
 import io.fenceline.driver.Driver;
 import io.fenceline.driver.Fence;
@@ -16,6 +19,9 @@ import io.fenceline.drivers.TestHost;
 import io.fenceline.testkit.Services;
 import io.fenceline.testkit.netns.IpmiSim;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -130,6 +136,47 @@ class DebianAgentsTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"POWERED_OFF, FENCED", "SUSPENDED, UNKNOWN"})
+  void vmwareRestProvesOnlyAMachineThatIsPoweredOff(String power, FenceState state)
+      throws IOException {
+    HttpServer vcenter =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    vcenter.createContext(
+        "/rest/com/vmware/cis/session", exchange -> answer(exchange, "\"session\""));
+    vcenter.createContext(
+        "/rest/vcenter/vm",
+        exchange -> {
+          Set<String> matching = Set.of("filter.names=ERP 1+2", "filter.power_states=" + power);
+          String query = URLDecoder.decode(exchange.getRequestURI().getRawQuery(), UTF_8);
+          String machine =
+              "[{\"vm\": \"vm-1\", \"name\": \"ERP 1+2\", \"power_state\": \"%s\"}]"
+                  .formatted(power);
+          answer(exchange, matching.containsAll(List.of(query.split("&", -1))) ? machine : "[]");
+        });
+    vcenter.start();
+    try {
+      options.putAll(Map.of("ip", "127.0.0.1", "ipport", vcenter.getAddress().getPort()));
+      options.putAll(Map.of("username", "fence", "password", host.store("vc", "correct-horse")));
+      options.putAll(
+          Map.of("plug", "ERP 1+2", "filter", "filter.names=other", "shell_timeout", 60));
+
+      Reading reading = device("fence_vmware_rest", true).check(call());
+
+      assertThat(reading.detail()).startsWith("fence_vmware_rest says off");
+      assertThat(reading.state()).isEqualTo(state);
+    } finally {
+      vcenter.stop(0);
+    }
+  }
+
+  private static void answer(HttpExchange exchange, String value) throws IOException {
+    try (exchange) {
+      exchange.sendResponseHeaders(200, 0);
+      exchange.getResponseBody().write(("{\"value\": " + value + "}").getBytes(UTF_8));
+    }
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "fence_ipmilan, ipmitool_path, ipmitool",
     "fence_apc_snmp, snmpget_path, snmp",
@@ -168,7 +215,10 @@ class DebianAgentsTest {
             FenceAgent.of(
                 new Settings(
                     Map.of(
-                        "agent", name, "accept_unknown_state_as_off", name.equals("fence_virsh"))));
+                        "agent",
+                        name,
+                        "accept_unknown_state_as_off",
+                        new FenceAgent(name).whyNeverDurable().isPresent())));
       } catch (DeviceException unfit) {
         continue;
       }

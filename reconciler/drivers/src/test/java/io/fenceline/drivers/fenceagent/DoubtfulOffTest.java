@@ -3,6 +3,7 @@ package io.fenceline.drivers.fenceagent;
 import static io.fenceline.drivers.TestHost.call;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fenceline.driver.Fence;
 import io.fenceline.driver.FenceState;
 import io.fenceline.driver.Reading;
 import io.fenceline.driver.Settings;
@@ -98,15 +99,39 @@ class DoubtfulOffTest {
   void aHypervisorsListMustAgree(String agent, String action, String row, FenceState state)
       throws IOException {
     options.put("plug", "db");
-    assertThat(check(agent, false, "[ $action = " + action + " ] && echo " + row).state())
+    assertThat(
+            check(agent, agent.equals("fence_vbox"), "[ $action = " + action + " ] && echo " + row)
+                .state())
         .isEqualTo(state);
   }
 
   @Test
-  void unknownStateAsOffIsAcceptedOnlyForVirshAndAGuestsName() throws IOException {
+  void unknownStateAsOffIsAcceptedOnlyWhereNeededAndForAGuestsName() throws IOException {
     options.put("plug", "0b1c2d3e-0000-4000-8000-000000000001");
     assertThat(check("fence_virsh", true, "").detail()).contains("the guest's name");
-    assertThat(check("fence_apc", true, "").detail()).contains("only for fence_virsh");
+    assertThat(check("fence_apc", true, "").detail()).contains("does not apply to fence_apc");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "fence_vmware_soap",
+    "fence_vmware_vcloud",
+    "fence_pve",
+    "fence_ovm",
+    "fence_nutanix_ahv",
+    "fence_amt"
+  })
+  void anOffThatMayResumeMustBeAcceptedAndIsNeverDurable(String agent) throws IOException {
+    assertThat(check(agent, false, "").state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(check(agent, true, "")).isEqualTo(Reading.fenced(false, agent + " says off"));
+
+    Settings durable =
+        new Settings(Map.of("agent", agent, "accept_unknown_state_as_off", true, "durable", true));
+    Fence device = (Fence) ScriptedAgent.install(dir, agent, OFF).open(durable, new TestHost(dir));
+    Reading reading = device.check(call());
+    assertThat(reading.state()).isEqualTo(FenceState.UNKNOWN);
+    assertThat(reading.detail()).contains("never durable");
+    assertThat(device.transience(call(), reading)).isPresent();
   }
 
   @ParameterizedTest

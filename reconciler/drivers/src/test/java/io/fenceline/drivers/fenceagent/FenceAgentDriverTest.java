@@ -16,15 +16,23 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What is known without the agent. */
 class FenceAgentDriverTest {
-  /** An agent's name, and then its options as {@code key=value}. */
+  /** An agent's name, and then its options as {@code key=value}. ACCEPT accepts a doubtful off. */
   private static Description describe(String words) {
     Map<String, String> options =
         Stream.of(words.split(" ", -1))
-            .skip(1)
+            .filter(word -> word.contains("="))
             .map(option -> option.split("=", 2))
             .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1].replace('~', ' ')));
     return new FenceAgentDriver()
-        .describe(new Settings(Map.of("agent", words.split(" ", 2)[0], "options", options)));
+        .describe(
+            new Settings(
+                Map.of(
+                    "agent",
+                    words.split(" ", 2)[0],
+                    "options",
+                    options,
+                    "accept_unknown_state_as_off",
+                    words.contains(" ACCEPT"))));
   }
 
   @ParameterizedTest
@@ -35,11 +43,11 @@ class FenceAgentDriverTest {
           fence_apc ip=PDU.example.com. plug=04       | fence_apc_snmp ipaddr=pdu.example.com port=4 username=f
           fence_apc ip=pdu plug=4 ipport=22 switch=1  | fence_apc ip=pdu plug=4
           fence_ilo5 ip=2001:db8::1 ipport=623        | fence_ipmilan ip=[2001:DB8:0::1]
-          fence_pve ip=pve plug=100 ipport=8006       | fence_pve ip=pve plug=100 nodename=pve2
+          fence_pve ACCEPT ip=pve plug=100 ipport=8006 | fence_pve ACCEPT ip=pve plug=100 nodename=pve2
           fence_scsi key=00AB devices=/dev/b,/dev/a   | fence_scsi key=ab plug=n1 devices=/dev/a,/dev/b
           fence_dummy status-file=/tmp/./a            | fence_dummy status_file=/tmp/a
           fence_dummy status_file=/tmp/fence_dummy.status | fence_dummy
-          fence_vmware_rest ip=vc plug=ERP~one        | fence_vmware_soap ip=vc port=ERP~one
+          fence_vmware_rest ip=vc plug=ERP~one        | fence_vmware_soap ACCEPT ip=vc port=ERP~one
           """)
   void twoSpellingsAreOneDevice(String one, String other) {
     assertThat(describe(one).identity()).isEqualTo(describe(other).identity());
@@ -80,7 +88,8 @@ class FenceAgentDriverTest {
     "fence_mpath devices=/dev/a, STORAGE, true",
     "fence_brocade, STORAGE, false",
     "fence_wti plug=A1, POWER, false",
-    "fence_vmware vmware_type=server2, POWER, false",
+    "fence_ecloud plug=1234, POWER, false",
+    "fence_vmware ACCEPT vmware_type=server2, POWER, false",
     "fence_ifmib plug=Port~1, NETWORK, false"
   })
   void theAgentGivesTheLayerAndWhereToUnfence(String agent, Layer layer, boolean atSite) {
@@ -113,8 +122,16 @@ class FenceAgentDriverTest {
           fence_ibmz                      | runs degraded
           fence_virsh plug=db             | set with.accept_unknown_state_as_off
           fence_ifmib port=7              | the interface's name
-          fence_vmware vmware_type=server1 | reports a missing machine as off
-          fence_vmware vmware-type=SERVER1 | reports a missing machine as off
+          fence_vmware_soap               | use fence_vmware_rest
+          fence_vbox                      | saved to disk
+          fence_ilo_ssh                   | use the redfish or ipmi driver
+          fence_ilo4_ssh                  | arrives in pieces
+          fence_ilo_mp                    | arrives in pieces
+          fence_ironic                    | use the redfish or ipmi driver
+          fence_openstack                 | can say off while the machine runs
+          fence_ecloud plug=i-1a2b        | when its state is not known
+          fence_vmware ACCEPT vmware_type=server1 | reports a missing machine as off
+          fence_vmware ACCEPT vmware-type=SERVER1 | reports a missing machine as off
           fence_azure_arm network_fencing=1 | its network is blocked
           fence_azure_arm network-fencing=1 | its network is blocked
           fence_scsi key=1                | needs the option devices
@@ -125,7 +142,7 @@ class FenceAgentDriverTest {
           fence_apc ip=a ipaddr=b         | ip and ipaddr are one option
           fence_apc plug=1 port=2         | plug and port are one option
           fence_apc power-wait=1 power_wait=2 | are one option
-          fence_vbox plug=a~b             | has a space
+          fence_vbox ACCEPT plug=a~b      | has a space
           fence_apc passwd=literal        | must be {secret: NAME}
           fence_apc plug=1,2              | one plug
           fence_apc missing-as-off=0      | would then read as "off"

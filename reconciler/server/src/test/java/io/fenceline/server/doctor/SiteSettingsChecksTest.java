@@ -49,9 +49,9 @@ class SiteSettingsChecksTest {
     "fence_ilo4, ipmi or redfish driver",
     "fence_apc_snmp, snmp.conf",
     "fence_ipdu, snmp.conf",
-    "fence_vmware, fence_vmware_rest",
+    "'fence_vmware, accept_unknown_state_as_off: true', fence_vmware_rest",
     "fence_vmware_rest,",
-    "fence_ilo4_ssh,",
+    "fence_ilo2,",
     "fence_apc,"
   })
   void anAgentThatExposesItsPasswordIsAWarningWithItsAlternative(String agent, String alternative)
