@@ -8,29 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fenceline.core.status.PlanStatus;
 import io.fenceline.lab.support.ScriptedDevice;
 import io.fenceline.model.command.Finding.Code;
-import io.fenceline.standins.redfish.PowerSwitch;
-import io.fenceline.standins.redfish.RedfishBmc;
-import io.fenceline.testkit.Services;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.List;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class BmcLoginTest extends LoopbackTestBase {
-  private static final String PLAN = "erp";
-  private static final String PASSWORD = "correct horse";
+class BmcLoginTest extends BmcTestBase {
   private static final String MISTYPED = "correct hoarse";
-
-  private final PowerSwitch power = PowerSwitch.unwired(true);
-
-  @AutoClose
-  private final RedfishBmc bmc =
-      RedfishBmc.start(
-          new InetSocketAddress(InetAddress.getLoopbackAddress(), Services.freePort()),
-          "fence",
-          PASSWORD,
-          power);
 
   @Test
   void aWrongPasswordIsNotADarkBmcAndIsNotRetriedFast() {
@@ -38,7 +20,7 @@ class BmcLoginTest extends LoopbackTestBase {
     ScriptedDevice owner = new ScriptedDevice(workspace, "dc1-db", false);
     ScriptedDevice standby = new ScriptedDevice(workspace, "dc2-db", true);
     workspace.secret("bmc", MISTYPED);
-    workspace.repository().commit(PLAN, plan(owner, standby));
+    workspace.repository().commit(PLAN, plan(owner, standby, 20));
     bmc.goDark();
     lab.start("solo", List.of("solo"));
 
@@ -71,23 +53,5 @@ class BmcLoginTest extends LoopbackTestBase {
   private PlanStatus awaitCannotFailOver(Code why) {
     return nodes.awaitStatus(
         PLAN, why.name(), status -> codes(status.cannotFailOver(), "dc1").contains(why));
-  }
-
-  private String plan(ScriptedDevice owner, ScriptedDevice standby) {
-    return """
-        apiVersion: fenceline/v1
-        kind: AvailabilityPlan
-        name: %s
-        initial_owner: dc1
-        sites:
-          dc1:
-            node: solo
-            targets:
-              - {name: db, %s}
-              - {name: host, driver: redfish, with: {url: '%s', username: fence, password: {secret: bmc}}}
-          dc2: {node: solo, targets: [{name: db, %s}]}
-        fencing: {recheck_seconds: 0.2, retry_seconds: 0.1, backoff_seconds: 0.1}
-        """
-        .formatted(PLAN, owner.yaml(), bmc.url(), standby.yaml());
   }
 }
