@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 /** Other people's text stays text in the console, and other sites' pages cannot act through it. */
@@ -117,7 +118,11 @@ class ConsoleSafetyTest extends ConsoleFixture {
     cluster
         .run("token", "revoke", "admin", "--tokens=" + directory.resolve("tokens"))
         .expect(Exit.DONE);
-    see("main", "Sign in", "does not know the token");
+    see("main", "Sign in");
+    // The node drops the token as soon as its line changes, and records the revocation a moment
+    // later.
+    assertThat(page.locator("main"))
+        .containsText(Pattern.compile("does not know the token|admin was revoked"));
     assertThat(page.evaluate("sessionStorage.length")).isEqualTo(0);
   }
 
