@@ -76,7 +76,7 @@ function account(app, { kind, site, sites, stranded, affected, plans, nodes }) {
       return {
         tone: 'bad',
         title: `${site} is lost. ${primaries}.`,
-        detail: `${silence}${sites.length > 1 ? `Its sites ${sites.join(', ')} do` : 'The site does'} not answer from outside either.`,
+        detail: `${silence}${sites.length > 1 ? 'The primaries there do' : 'The site does'} not answer from outside either.`,
         step: evacuateButton(app, site, { planned: false }),
       };
     case 'PARTLY_LOST':
