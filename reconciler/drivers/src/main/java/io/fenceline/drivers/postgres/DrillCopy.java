@@ -193,11 +193,7 @@ record DrillCopy(Path path) {
 
   /** Returns whether there was none. */
   private boolean killMarked() {
-    String entry = MARKER + "=" + id() + "\0";
-    List<ProcessHandle> marked =
-        ProcessHandle.allProcesses()
-            .filter(process -> ProcessTable.read(process.pid(), "environ").contains(entry))
-            .toList();
+    List<ProcessHandle> marked = ProcessTable.withVariable(MARKER, id());
     marked.forEach(ProcessHandle::destroyForcibly);
     return marked.isEmpty();
   }

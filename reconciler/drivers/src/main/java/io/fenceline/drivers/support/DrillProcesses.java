@@ -21,10 +21,7 @@ public final class DrillProcesses {
 
   /** Kills every marked process of this target, with its session. */
   public static void kill(Host host, Call call) {
-    String entry = "\0" + VARIABLE + "=" + markOf(host, call) + "\0";
-    ProcessHandle.allProcesses()
-        .filter(process -> ("\0" + ProcessTable.read(process.pid(), "environ")).contains(entry))
-        .toList()
+    ProcessTable.withVariable(VARIABLE, markOf(host, call))
         .forEach(process -> ProcessSessions.kill(process.pid()));
   }
 

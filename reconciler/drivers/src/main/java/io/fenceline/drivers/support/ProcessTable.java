@@ -1,4 +1,5 @@
 package io.fenceline.drivers.support;
+import java.util.List;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -35,6 +36,14 @@ public final class ProcessTable {
         .map(line -> line.substring(name.length() + 1).strip())
         .findFirst()
         .orElse("");
+  }
+
+  /** The processes that were started with this variable in their environment. */
+  public static List<ProcessHandle> withVariable(String name, String value) {
+    String entry = "\0" + name + "=" + value + "\0";
+    return ProcessHandle.allProcesses()
+        .filter(process -> ("\0" + read(process.pid(), "environ")).contains(entry))
+        .toList();
   }
 
   public static Optional<Entry> find(long pid) {
