@@ -1,11 +1,11 @@
 package io.fenceline.drivers.support;
-import java.util.List;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** What Linux's {@code /proc} says of a process, beyond what {@link ProcessHandle} does. */

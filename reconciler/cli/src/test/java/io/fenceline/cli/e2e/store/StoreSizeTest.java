@@ -35,14 +35,18 @@ class StoreSizeTest {
 
   @Test
   void aFullStoreIsNamedStillAnswersLeasesAndBackupsAndWorksOnceItHasRoom() throws Exception {
-    try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=2000000");
+    try (EtcdCluster etcd = EtcdCluster.start(1, "--quota-backend-bytes=8000000");
         TestCluster cluster = new TestCluster(directory)) {
       cluster.start("n1", "--etcd=" + etcd.endpointList(), OFTEN);
       cluster.awaitReady();
 
-      for (int write = 0; write < 3; write++) {
-        assertThat(takes(etcd, 400_000)).isTrue();
-      }
+      // The file grows by more than is written, and by how much depends on etcd's batching.
+      patiently()
+          .until(
+              () ->
+                  takes(etcd, 150_000)
+                      && call(etcd, "/v3/maintenance/status", "{}").path("dbSize").asLong()
+                          > 5_000_000);
       cluster.awaitOutput("status", "of its space quota", "etcdctl defrag");
 
       patiently().until(() -> !takes(etcd, 400_000));
